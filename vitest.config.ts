@@ -8,6 +8,7 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['tests/cluster/**/*.test.ts'],
+          globalSetup: ['tests/cluster/support/global-setup.ts'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
         },

@@ -5,11 +5,13 @@ import { join } from 'node:path';
 
 export interface ScratchDirectory {
   path: string;
-  remove(): Promise<void>;
+  remove: () => Promise<void>;
+  /** Lets the directory outlive this process after all. */
+  keep: () => Promise<void>;
 }
 
-// Standard input ends when this process does. The second try outlasts programs that were still writing.
-const SWEEPER = 'read -r _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }';
+// Standard input ends when this process does. The second round outlasts programs that were still writing.
+const SWEEPER = 'read -r _; rm -rf -- "$1"; sleep 1; rm -rf -- "$1"';
 
 /** A private directory that is also removed if this process dies, even by SIGKILL. */
 export async function createScratchDirectory(prefix: string, parent = tmpdir()): Promise<ScratchDirectory> {
@@ -18,15 +20,19 @@ export async function createScratchDirectory(prefix: string, parent = tmpdir()):
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  const swept = new Promise((resolve) => sweeper.once('exit', resolve).once('error', resolve));
+  const sweeperGone = new Promise((resolve) => sweeper.once('exit', resolve).once('error', resolve));
   sweeper.unref();
-  return {
-    path,
-    async remove() {
-      await rm(path, { recursive: true, force: true, maxRetries: 3 });
-      sweeper.ref();
-      sweeper.kill('SIGKILL');
-      await swept;
-    },
-  };
+
+  async function dismissSweeper(): Promise<void> {
+    sweeper.ref();
+    sweeper.kill('SIGKILL');
+    await sweeperGone;
+  }
+
+  async function remove(): Promise<void> {
+    await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    await dismissSweeper();
+  }
+
+  return { path, remove, keep: dismissSweeper };
 }

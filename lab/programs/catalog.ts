@@ -1,0 +1,60 @@
+const KUBERNETES_MINOR = '1.34';
+const KUBERNETES_RELEASE = `v${KUBERNETES_MINOR}.3`;
+const ETCD_RELEASE = 'v3.6.5';
+
+export const RELEASE_HOSTS = { kubernetes: 'https://dl.k8s.io', github: 'https://github.com' };
+export type ReleaseHosts = typeof RELEASE_HOSTS;
+
+export interface Release {
+  url: string;
+  /** A bare SHA-256, or a list in the format of `sha256sum`. */
+  checksumUrl: string;
+  /** The program's path inside the download, if that is a tar archive. */
+  member?: string;
+}
+
+export interface Program {
+  condaPackage: string;
+  /** What the makers publish for, as Go spells it: `linux-amd64`. */
+  platforms: string[];
+  release: (platform: string, hosts: ReleaseHosts) => Release;
+}
+
+const LINUX = ['linux-amd64', 'linux-arm64', 'linux-ppc64le', 'linux-s390x'];
+const MACOS = ['darwin-amd64', 'darwin-arm64'];
+
+function kubernetes(name: string, part: 'server' | 'client'): Program {
+  return {
+    condaPackage: `kubernetes-${part}=${KUBERNETES_MINOR}`,
+    platforms: part === 'server' ? LINUX : [...LINUX, ...MACOS],
+    release(platform, hosts) {
+      const url = `${hosts.kubernetes}/release/${KUBERNETES_RELEASE}/bin/${platform.replace('-', '/')}/${name}`;
+      return { url, checksumUrl: `${url}.sha256` };
+    },
+  };
+}
+
+const etcd: Program = {
+  condaPackage: 'etcd',
+  platforms: LINUX,
+  release(platform, hosts) {
+    const base = `${hosts.github}/etcd-io/etcd/releases/download/${ETCD_RELEASE}`;
+    const folder = `etcd-${ETCD_RELEASE}-${platform}`;
+    return { url: `${base}/${folder}.tar.gz`, checksumUrl: `${base}/SHA256SUMS`, member: `${folder}/etcd` };
+  },
+};
+
+export const PROGRAMS = {
+  etcd,
+  'kube-apiserver': kubernetes('kube-apiserver', 'server'),
+  'kube-controller-manager': kubernetes('kube-controller-manager', 'server'),
+  'kube-scheduler': kubernetes('kube-scheduler', 'server'),
+  kubectl: kubernetes('kubectl', 'client'),
+} satisfies Record<string, Program>;
+
+export type ProgramName = keyof typeof PROGRAMS;
+
+export function currentPlatform(): string {
+  const goNames: Record<string, string> = { x64: 'amd64', ppc64: 'ppc64le' };
+  return `${process.platform}-${goNames[process.arch] ?? process.arch}`;
+}
