@@ -1,0 +1,50 @@
+import type { ApprovalSpec, ReleaseSpec } from '../../schemas/types/release.js';
+import type { KubeObject } from '../kube/objects.js';
+
+/** A file of a commit or a checkout. `path` uses `/` and is relative to the synced folder. */
+export interface SourceFile {
+  path: string;
+  content: Uint8Array;
+  /** Why the content could not be had. Such a file counts as invalid. */
+  unreadable?: string;
+}
+
+/** Lines and columns count from 1. */
+export interface Origin {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Problem extends Origin {
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+export interface DeclaredObject {
+  object: KubeObject;
+  origin: Origin;
+}
+
+/** A Deployment or CloneSet, with whatever Rollout, spread and approval git has for it. */
+export interface DeclaredWorkload {
+  /** `namespace/name` */
+  key: string;
+  spec: ReleaseSpec;
+  origin: Origin;
+}
+
+/** What one commit asks for. Nothing from a frozen folder is in `objects` or `workloads`. */
+export interface Declaration {
+  /** Everything to apply but Deployments. */
+  objects: DeclaredObject[];
+  workloads: DeclaredWorkload[];
+  /** Every valid approval by workload key, a frozen workload's too: its abort must still work. */
+  approvals: Map<string, ApprovalSpec>;
+  /** Workloads left out because they, or gates that may be theirs, are frozen: key to reason. */
+  withheld: Map<string, string>;
+  frozenFolders: string[];
+  /** YAML or JSON files that are not manifests. */
+  skipped: string[];
+  problems: Problem[];
+}

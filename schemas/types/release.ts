@@ -1,0 +1,335 @@
+// Generated from release.json by `npm run generate`.
+import type { Deployment, ObjectMeta, PodTemplate } from '../../agent/kube/objects.js';
+
+/**
+ * One workload that has a Rollout or a WorkloadSpread. Only the agent writes it.
+ */
+export interface Release {
+  apiVersion: 'gitweir.io/v1alpha1';
+  kind: 'Release';
+  metadata: ObjectMeta;
+  spec: ReleaseSpec;
+  status?: ReleaseStatus;
+}
+/**
+ * What git asks for, compiled.
+ */
+export interface ReleaseSpec {
+  /**
+   * Hash of what the pods run as git declares it.
+   */
+  revision: string;
+  /**
+   * The declared Deployment, or the one that a CloneSet runs as.
+   */
+  deployment: Deployment;
+  budget: Budget;
+  /**
+   * The spread, in order of priority. Empty without one.
+   */
+  subsets: Subset[];
+  rollout?: Gate;
+  /**
+   * The Rollout's strategy.paused.
+   */
+  paused?: boolean;
+  approval?: ApprovalSpec;
+}
+/**
+ * How fast pods may be replaced, over all subsets and revisions.
+ */
+export interface Budget {
+  /**
+   * A count, or a percentage that rounds up.
+   */
+  maxSurge: number | string;
+  /**
+   * A count, or a percentage that rounds down.
+   */
+  maxUnavailable: number | string;
+  /**
+   * As for a CloneSet: maxUnavailable rounds up when there is no surge.
+   */
+  roundUpWithoutSurge?: boolean;
+  /**
+   * No pod of a new revision starts until the old ones are gone.
+   */
+  recreate?: boolean;
+}
+/**
+ * One subset of a WorkloadSpread.
+ */
+export interface Subset {
+  name: string;
+  /**
+   * A count or a percentage. Absent means no limit.
+   */
+  maxReplicas?: number | string;
+  /**
+   * A core NodeSelectorTerm.
+   */
+  requiredNodeSelectorTerm?: {
+    [k: string]: unknown;
+  };
+  /**
+   * Core PreferredSchedulingTerms.
+   */
+  preferredNodeSelectorTerms?: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * Core Tolerations.
+   */
+  tolerations?: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * A strategic-merge patch on the pod.
+   */
+  patch?: {
+    [k: string]: unknown;
+  };
+}
+/**
+ * The steps of an enabled Rollout.
+ */
+export interface Gate {
+  /**
+   * The Rollout's name.
+   */
+  name: string;
+  /**
+   * In order.
+   */
+  steps: Step[];
+  /**
+   * New pods that may be unavailable when a step passes.
+   */
+  failureThreshold?: number | string;
+}
+/**
+ * One canary step.
+ */
+export interface Step {
+  /**
+   * New pods at this step: a count or a percentage.
+   */
+  replicas: number | string;
+  /**
+   * What the step waits for once its pods are available.
+   */
+  pause: 'Approval' | 'Timer' | 'None';
+  /**
+   * The length of a Timer pause.
+   */
+  seconds?: number;
+}
+/**
+ * The spec of the workload's Approval file.
+ */
+export interface ApprovalSpec {
+  revision: string;
+  decision: 'approve' | 'abort' | 'retry';
+  /**
+   * The last step that the release may leave.
+   */
+  step?: number;
+  issuedAt?: string;
+}
+/**
+ * Where the release stands.
+ */
+export interface ReleaseStatus {
+  phase: 'Healthy' | 'Progressing' | 'AwaitingApproval' | 'Aborted' | 'Blocked';
+  /**
+   * What happens now, or what is waited for.
+   */
+  message: string;
+  observedGeneration?: number;
+  /**
+   * The last promoted revision.
+   */
+  stableRevision?: string;
+  /**
+   * The revision that git declares.
+   */
+  targetRevision?: string;
+  /**
+   * The current step, from 1. Absent outside a release with steps.
+   */
+  currentStepIndex?: number;
+  /**
+   * The current step and the number of steps, as in 2/3.
+   */
+  step?: string;
+  /**
+   * Available pods and replicas, as in 9/10.
+   */
+  pods?: string;
+  /**
+   * The Deployment's live replica count.
+   */
+  replicas?: number;
+  /**
+   * Pods by subset. A workload without a spread has one entry with an empty name.
+   */
+  subsets: SubsetStatus[];
+  approval?: ApprovalVerdict;
+  /**
+   * Harmless, but worth a look.
+   */
+  warnings?: string[];
+  /**
+   * Ready, Reconciling and Stalled.
+   */
+  conditions: Condition[];
+  ledger: Ledger;
+}
+/**
+ * The pods of one subset.
+ */
+export interface SubsetStatus {
+  /**
+   * Empty for pods in no subset.
+   */
+  name: string;
+  /**
+   * The subset's share.
+   */
+  wanted: number;
+  /**
+   * Pods that exist and are not terminating.
+   */
+  replicas: number;
+  /**
+   * Ready pods.
+   */
+  ready: number;
+  /**
+   * The same counts by revision.
+   */
+  revisions: RevisionCount[];
+}
+/**
+ * The pods of one revision in one subset.
+ */
+export interface RevisionCount {
+  revision: string;
+  wanted: number;
+  replicas: number;
+  ready: number;
+}
+/**
+ * What the agent made of the Approval file.
+ */
+export interface ApprovalVerdict {
+  revision: string;
+  decision: string;
+  step?: number;
+  accepted: boolean;
+  reason: 'Accepted' | 'OtherRevision' | 'Spent' | 'NothingToDecide' | 'Aborted';
+  message: string;
+}
+/**
+ * A kstatus condition.
+ */
+export interface Condition {
+  type: 'Ready' | 'Reconciling' | 'Stalled';
+  status: 'True' | 'False';
+  reason: string;
+  message: string;
+  observedGeneration?: number;
+  lastTransitionTime: string;
+}
+/**
+ * The agent's memory of this workload: all it needs to size the cells without git.
+ */
+export interface Ledger {
+  stable?: Revision;
+  previous?: Revision;
+  gate?: Gate;
+  run?: Run;
+  aborted?: Abort;
+  /**
+   * How the last release ended.
+   */
+  outcome?: 'Promoted' | 'RolledBack' | 'Reverted' | 'Aborted' | 'Superseded';
+  /**
+   * Releases that have ended, newest first, with the approvals they spent.
+   */
+  ended?: EndedRelease[];
+}
+/**
+ * A revision with all it takes to build its cells.
+ */
+export interface Revision {
+  id: string;
+  /**
+   * The pod template as the API server defaults it.
+   */
+  template: PodTemplate;
+  /**
+   * The subsets that its pods are dealt to.
+   */
+  subsets: Subset[];
+  /**
+   * It was found running, so its id is no hash of what git declared.
+   */
+  adopted?: boolean;
+  /**
+   * The id it had until git declared the same template.
+   */
+  adoptedAs?: string;
+}
+/**
+ * The release in flight.
+ */
+export interface Run {
+  target: Revision;
+  gate?: Gate;
+  /**
+   * From 1. Beyond the last step, the release is being promoted.
+   */
+  step: number;
+  /**
+   * The last step that git lets it leave.
+   */
+  approvedStep: number;
+  /**
+   * Fingerprints of the approvals it has seen.
+   */
+  approvals: string[];
+  /**
+   * It returns to the previously promoted revision.
+   */
+  rollback?: boolean;
+  /**
+   * When this step's pods were first all in place.
+   */
+  pausedAt?: string;
+  /**
+   * The start of the progress deadline.
+   */
+  waitingSince?: string;
+  /**
+   * The most new pods seen available at this step.
+   */
+  mostAvailable?: number;
+}
+/**
+ * An abort that is in force.
+ */
+export interface Abort {
+  revision: string;
+  cause: string;
+}
+/**
+ * A revision whose release has ended.
+ */
+export interface EndedRelease {
+  revision: string;
+  /**
+   * Fingerprints of spent approvals.
+   */
+  approvals: string[];
+}
