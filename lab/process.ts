@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface ProcessOptions {
@@ -55,7 +56,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   }
 
   // Ending only our half lets `close` wait for the subshell's death, and so for the whole group's.
-  const lifeline = child.stdio[3] as NodeJS.ReadWriteStream;
+  const lifeline = child.stdio[3] as Duplex;
   lifeline.on('error', () => undefined).resume();
   child.once('exit', () => lifeline.end());
   const exited = new Promise<Exit>((resolve) => {

@@ -29,6 +29,7 @@ const RETRY_MS = 200;
  * Delivers the collection at `path` as ADDED, then resolves to a function that stops the watch. An exception
  * from `onEvent` is not swallowed: it ends the watch as an unhandled rejection.
  */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows what the path holds
 export async function watch<T extends Watched>(
   connection: Connection,
   path: string,

@@ -4,18 +4,17 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startGitServer, type GitServerOptions } from '../../../lab/git-server.js';
-import { createScratchDirectory } from '../../../lab/scratch-directory.js';
+import { testDirectory } from './test-directory.js';
 
 async function setUp(options?: GitServerOptions) {
   const server = await startGitServer(options);
-  const scratch = await createScratchDirectory('gitweir-test');
   onTestFinished(async () => {
     vi.unstubAllEnvs();
-    await Promise.all([server.stop(), scratch.remove()]);
+    await server.stop();
   });
   const repository = await server.createRepository('apps');
   const sha = await repository.commit({ 'shop/web.yaml': 'one', 'old.yaml': 'old' }, 'Add web');
-  return { server, repository, sha, dir: scratch.path };
+  return { server, repository, sha, dir: await testDirectory() };
 }
 
 const withCredentials = (url: string, credentials: string) => url.replace('://', `://${credentials}@`);
