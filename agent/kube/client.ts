@@ -1,0 +1,151 @@
+import type { IncomingMessage } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { ApiError, type FailureStatus } from './api-error.js';
+import { Credentials } from './credentials.js';
+import { findCluster, type ClusterChoice } from './kubeconfig.js';
+import { readList, type List, type ListOptions } from './list.js';
+import type { KubeObject } from './objects.js';
+import { Transport, type ApiRequest } from './transport.js';
+
+export const FIELD_MANAGER = 'gitweir';
+
+export interface ConnectOptions extends ClusterChoice {
+  /** The deadline of each request. */
+  timeoutMs?: number;
+}
+
+export interface WriteOptions {
+  dryRun?: boolean;
+}
+
+export interface WatchOptions {
+  resourceVersion: string;
+  labelSelector?: string;
+  /** The server is asked to end the watch after this long. One that outlasts it has stalled. */
+  seconds: number;
+  signal: AbortSignal;
+}
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+/** Above the 30 seconds that an admission webhook may take, so that its failure is what gets reported. */
+const DEFAULT_TIMEOUT_MS = 35_000;
+const WATCH_GRACE_MS = 10_000;
+
+/** Finds the cluster as kubectl does. Sends nothing yet. */
+export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
+  const access = await findCluster(options);
+  const { server } = access.cluster;
+  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
+    throw new Error(`the kubeconfig's server "${server}" is not an http(s) URL`);
+  }
+  return new KubeClient(server, await Credentials.load(access), options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+}
+
+export class KubeClient {
+  readonly server: string;
+  readonly #transport: Transport;
+  readonly #timeoutMs: number;
+
+  constructor(server: string, credentials: Credentials, timeoutMs: number) {
+    this.server = server;
+    this.#transport = new Transport(new URL(server), credentials);
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** `undefined` means that the API server itself said "not found". */
+  get<T = KubeObject>(path: string): Promise<T | undefined> {
+    return unlessMissing(this.#request<T>({ method: 'GET', path }));
+  }
+
+  list<T = KubeObject>(path: string, options: ListOptions = {}): Promise<List<T>> {
+    return readList((request) => this.#request({ ...request, method: 'GET' }), path, options);
+  }
+
+  create<T = KubeObject>(collectionPath: string, object: object, options?: WriteOptions): Promise<T> {
+    const body = { type: 'application/json', value: object };
+    const onceOnly = !(object as Partial<KubeObject>).metadata?.name;
+    return this.#write({ method: 'POST', path: collectionPath, body, onceOnly }, options);
+  }
+
+  replace<T = KubeObject>(path: string, object: object, options?: WriteOptions): Promise<T> {
+    return this.#write({ method: 'PUT', path, body: { type: 'application/json', value: object } }, options);
+  }
+
+  /** Server-side apply, taking over the fields that another manager owns. */
+  apply<T = KubeObject>(path: string, object: object, options?: WriteOptions): Promise<T> {
+    const body = { type: 'application/apply-patch+yaml', value: object };
+    return this.#write({ method: 'PATCH', path, body, query: { force: 'true' } }, options);
+  }
+
+  mergePatch<T = KubeObject>(path: string, patch: object, options?: WriteOptions): Promise<T> {
+    const body = { type: 'application/merge-patch+json', value: patch };
+    return this.#write({ method: 'PATCH', path, body }, options);
+  }
+
+  jsonPatch<T = KubeObject>(path: string, operations: readonly object[], options?: WriteOptions): Promise<T> {
+    const body = { type: 'application/json-patch+json', value: operations };
+    return this.#write({ method: 'PATCH', path, body, onceOnly: true }, options);
+  }
+
+  /** Dependents follow in the background, as with kubectl. An object that is already gone is no error. */
+  async delete(path: string, preconditions: { uid?: string; resourceVersion?: string }): Promise<void> {
+    const { uid, resourceVersion } = preconditions;
+    const value = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
+    await unlessMissing(this.#request({ method: 'DELETE', path, body: { type: 'application/json', value } }));
+  }
+
+  /** One watch request. Resolves when the server ends it. */
+  watch<T>(path: string, options: WatchOptions, onEvent: (event: WatchEvent<T>) => void): Promise<void> {
+    const { seconds, signal, ...selection } = options;
+    const query = { ...selection, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: seconds };
+    const timeoutMs = seconds * 1000 + Math.min(WATCH_GRACE_MS, this.#timeoutMs);
+    return this.#transport.exchange({ method: 'GET', path, query, timeoutMs, signal }, async (response) => {
+      for await (const line of linesOf(response)) {
+        const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: FailureStatus };
+        if (event.type === 'ERROR') throw ApiError.fromStatus(event.object);
+        onEvent(event);
+      }
+    });
+  }
+
+  /** Fails the requests under way, and all later ones. */
+  close(): void {
+    this.#transport.close();
+  }
+
+  #write<T>(request: Omit<ApiRequest, 'timeoutMs'>, { dryRun }: WriteOptions = {}): Promise<T> {
+    const query = {
+      ...request.query,
+      fieldManager: FIELD_MANAGER,
+      fieldValidation: 'Strict',
+      dryRun: dryRun ? 'All' : undefined,
+    };
+    return this.#request({ ...request, query });
+  }
+
+  #request<T>(request: Omit<ApiRequest, 'timeoutMs'>): Promise<T> {
+    return this.#transport.exchange({ ...request, timeoutMs: this.#timeoutMs }, json) as Promise<T>;
+  }
+}
+
+async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return undefined;
+    throw error;
+  }
+}
+
+async function* linesOf(response: IncomingMessage): AsyncGenerator<string> {
+  let unfinished = '';
+  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = (unfinished + chunk).split('\n');
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
+}

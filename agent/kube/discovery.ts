@@ -1,0 +1,41 @@
+import type { KubeClient } from './client.js';
+import type { ResourceList } from './list.js';
+import { groupVersionPath, type Resource } from './resources.js';
+
+type ResourcesByKind = Map<string, Resource>;
+
+const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
+
+/** Asks only about the groups in use, so a broken aggregated API elsewhere does no harm. */
+export class Discovery {
+  readonly #client: KubeClient;
+  readonly #known = new Map<string, ResourcesByKind>();
+  readonly #asking = new Map<string, Promise<ResourcesByKind>>();
+
+  constructor(client: KubeClient) {
+    this.#client = client;
+  }
+
+  /** `undefined` means that the cluster said it does not serve the kind. If it cannot say, this throws. */
+  async resolve(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    if (!API_VERSION.test(apiVersion)) return undefined;
+    return this.#known.get(apiVersion)?.get(kind) ?? (await this.#askOnce(apiVersion)).get(kind);
+  }
+
+  #askOnce(apiVersion: string): Promise<ResourcesByKind> {
+    const answer =
+      this.#asking.get(apiVersion) ?? this.#ask(apiVersion).finally(() => this.#asking.delete(apiVersion));
+    this.#asking.set(apiVersion, answer);
+    return answer;
+  }
+
+  async #ask(apiVersion: string): Promise<ResourcesByKind> {
+    const list = await this.#client.get<ResourceList>(groupVersionPath(apiVersion));
+    const resources: ResourcesByKind = new Map();
+    for (const { name, kind, namespaced } of list?.resources ?? []) {
+      if (!name.includes('/')) resources.set(kind, { apiVersion, kind, plural: name, namespaced });
+    }
+    this.#known.set(apiVersion, resources);
+    return resources;
+  }
+}

@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { ApiError } from './api-error.js';
+import type { KubeClient, WatchEvent } from './client.js';
+import { ObjectStore, type Change } from './object-store.js';
+import { keyOf, type KubeObject } from './objects.js';
+import { collectionPath, type Resource } from './resources.js';
+
+export interface WatchTiming {
+  /** The length of one watch request, and so about the longest that a stall goes unnoticed. */
+  watchSeconds: number;
+  /** A watch from a version that a restored cluster has yet to reach stays silent. Only a list finds out. */
+  relistMs: number;
+  firstRetryMs: number;
+  longestRetryMs: number;
+}
+
+export interface WatchCacheOptions<T> {
+  labelSelector?: string;
+  /** Drops what nobody reads, to save memory. Must keep the name, namespace, UID, version and deletion time. */
+  trim?: (object: T) => T;
+  indexBy?: (object: T) => string | undefined;
+  /** Also for the first list, and for a deletion: with the last state, after the cache has dropped it. */
+  onChange: (object: T, previous?: T) => void;
+  log: Logger;
+  timing?: Partial<WatchTiming>;
+}
+
+const DEFAULT_TIMING: WatchTiming = {
+  watchSeconds: 60,
+  relistMs: 30 * 60_000,
+  firstRetryMs: 200,
+  longestRetryMs: 10_000,
+};
+
+/** All objects of one resource, in every namespace. They are shared: copy one before changing it. */
+export class WatchCache<T extends KubeObject> {
+  readonly #client: KubeClient;
+  readonly #resource: Resource;
+  readonly #options: WatchCacheOptions<T>;
+  readonly #timing: WatchTiming;
+  readonly #store: ObjectStore<T>;
+  readonly #stopping = new AbortController();
+  #started?: Promise<void>;
+  #listDueAt = 0;
+  #failures = 0;
+
+  constructor(client: KubeClient, resource: Resource, options: WatchCacheOptions<T>) {
+    this.#client = client;
+    this.#resource = resource;
+    this.#options = options;
+    this.#timing = { ...DEFAULT_TIMING, ...options.timing };
+    this.#store = new ObjectStore(options.indexBy);
+  }
+
+  /** Resolves after the first list. If that fails, it rejects and may be called again. */
+  start(): Promise<void> {
+    this.#started ??= this.#list().then(
+      () => void this.#follow(),
+      (error: unknown) => {
+        this.#started = undefined;
+        throw error;
+      },
+    );
+    return this.#started;
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  get(key: string): T | undefined {
+    return this.#store.get(key);
+  }
+
+  all(): T[] {
+    return this.#store.all();
+  }
+
+  indexed(value: string): T[] {
+    return this.#store.indexed(value);
+  }
+
+  /** Takes in the result of our own write or of a fresh read, but never of a dry run. */
+  record(object: T): void {
+    this.#store.record(this.#trim(object));
+  }
+
+  /** Hides an object that we deleted. One that lingers as terminating shows again when the watch says so. */
+  forget(object: T): void {
+    this.#store.forget(object);
+  }
+
+  async #follow(): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      try {
+        if (performance.now() >= this.#listDueAt) await this.#list();
+        await this.#watch();
+        this.#failures = 0;
+      } catch (error) {
+        this.#noteFailure(error);
+      }
+      // Also after a clean end, or a proxy that ends every watch at once would be asked without a break.
+      const { firstRetryMs, longestRetryMs } = this.#timing;
+      const pauseMs = jittered(Math.min(longestRetryMs, firstRetryMs * 2 ** this.#failures));
+      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #list(): Promise<void> {
+    const finishList = this.#store.beginList();
+    const { items, resourceVersion } = await this.#client.list<T>(collectionPath(this.#resource), {
+      labelSelector: this.#options.labelSelector,
+      signal: this.#stopping.signal,
+    });
+    const trimmed = items.map((item) => this.#trim(item));
+    for (const change of finishList(trimmed, resourceVersion)) this.#report(change);
+    this.#listDueAt = performance.now() + jittered(this.#timing.relistMs);
+  }
+
+  #watch(): Promise<void> {
+    const options = {
+      labelSelector: this.#options.labelSelector,
+      resourceVersion: this.#store.version,
+      seconds: Math.ceil(jittered(this.#timing.watchSeconds)),
+      signal: this.#stopping.signal,
+    };
+    return this.#client.watch(collectionPath(this.#resource), options, ({ type, object }: WatchEvent<T>) => {
+      this.#failures = 0;
+      if (type === 'BOOKMARK') this.#store.bookmark(object);
+      else this.#report(this.#store.observe(this.#trim(object), type === 'DELETED'));
+    });
+  }
+
+  #noteFailure(error: unknown): void {
+    if (this.#stopping.signal.aborted) return;
+    const versionIsLost =
+      error instanceof ApiError &&
+      (error.status === 410 || /too large resource version/i.test(error.message));
+    if (versionIsLost) this.#listDueAt = 0;
+    // One warning per outage.
+    const level = this.#failures === 0 && !versionIsLost ? 'warn' : 'debug';
+    const context = { resource: this.#resource.plural, error: (error as Error).message };
+    this.#options.log[level](context, 'watch interrupted; retrying');
+    this.#failures++;
+  }
+
+  #report({ object, previous }: Change<T>): void {
+    if (this.#stopping.signal.aborted) return;
+    try {
+      this.#options.onChange(object, previous);
+    } catch (error) {
+      const context = { resource: this.#resource.plural, key: keyOf(object), err: error };
+      this.#options.log.error(context, 'change handler failed');
+    }
+  }
+
+  #trim(object: T): T {
+    return this.#options.trim?.(object) ?? object;
+  }
+}
+
+/** Between half and all of it, so that caches which failed together do not retry together. */
+function jittered(amount: number): number {
+  return amount * (0.5 + Math.random() / 2);
+}
