@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import git from 'isomorphic-git';
+import type { ObjectReader } from './commit-tree.js';
+import { GitError } from './errors.js';
+import type { Channel } from './http-remote.js';
+
+/** Asks for the one ref, so the answer stays small however many the remote has. */
+export async function remoteTip({ url, http }: Channel, branch: string): Promise<string> {
+  const name = `refs/heads/${branch}`;
+  const refs = await git.listServerRefs({ url, http, prefix: name });
+  const tip = refs.find(({ ref }) => ref === name);
+  if (!tip) throw new GitError(`${url} has no branch "${branch}"`);
+  return tip.oid;
+}
+
+/** A bare clone of one branch. It is never repaired or repacked, only replaced. */
+export class Clone {
+  readonly #gitdir: string;
+  readonly #branch: string;
+  tip = '';
+  packs = 0;
+  /** What the first, shallow fetch cost. */
+  snapshotBytes = 0;
+
+  static async create(parent: string, branch: string, channel: Channel): Promise<Clone> {
+    const clone = new Clone(await mkdtemp(join(parent, 'gitweir-clone-')), branch);
+    try {
+      await git.init({ fs, gitdir: clone.#gitdir, bare: true });
+      await clone.#fetch(channel, 1);
+    } catch (error) {
+      await clone.remove();
+      throw error;
+    }
+    clone.snapshotBytes = channel.bytesReceived();
+    return clone;
+  }
+
+  private constructor(gitdir: string, branch: string) {
+    this.#gitdir = gitdir;
+    this.#branch = branch;
+  }
+
+  /** Without a depth, with which the remote would send the whole snapshot again. */
+  update(channel: Channel): Promise<void> {
+    return this.#fetch(channel);
+  }
+
+  /** A reader keeps whole packs in memory: use it for one commit, then drop it. */
+  reader(): ObjectReader {
+    const repository = { fs, gitdir: this.#gitdir, cache: {} };
+    return {
+      tree: async (oid) => (await git.readTree({ ...repository, oid })).tree,
+      blob: async (oid) => (await git.readBlob({ ...repository, oid })).blob,
+    };
+  }
+
+  remove(): Promise<void> {
+    return rm(this.#gitdir, { recursive: true, force: true });
+  }
+
+  async #fetch({ url, http }: Channel, depth?: number): Promise<void> {
+    const { fetchHead } = await git.fetch({
+      fs,
+      gitdir: this.#gitdir,
+      url,
+      http,
+      depth,
+      singleBranch: true,
+      // The library tells the remote what `ref` points to. A bare clone has only the tracking ref.
+      ref: `refs/remotes/origin/${this.#branch}`,
+      remoteRef: `refs/heads/${this.#branch}`,
+    });
+    if (!fetchHead) throw new GitError(`${url} has no branch "${this.#branch}"`);
+    // The library reports success when the remote sends an error in place of a pack.
+    await git.readCommit({ fs, gitdir: this.#gitdir, oid: fetchHead });
+    this.tip = fetchHead;
+    this.packs++;
+  }
+}

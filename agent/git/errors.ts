@@ -1,0 +1,6 @@
+/** The remote, the network or the repository's content is at fault. A fresh clone would not help. */
+export class GitError extends Error {
+  override readonly name = 'GitError';
+}
+
+export class TooLargeError extends GitError {}
