@@ -1,0 +1,79 @@
+import type { Subset } from '../../schemas/types/release.js';
+import { checkOrdinaryObject } from './kinds/ordinary-object.js';
+import { isWorkloadKind, roleOf } from './kinds/role.js';
+import { readRollout, type Rollout } from './kinds/rollout.js';
+import { readSpread } from './kinds/spread.js';
+import { readWorkload, type Workload } from './kinds/workload.js';
+import type { Manifest } from './manifest.js';
+import { type ManifestFile, type Unread, wholeFile } from './read-file.js';
+import { refuseRepeats } from './repeats.js';
+
+/** A manifest and what it means, as far as that could be read. */
+export interface Entry<Content> extends Manifest {
+  content: Content | undefined;
+}
+
+/** Every manifest outside approvals/, sorted by what gitweir does with it, and checked by itself. */
+export interface Catalog {
+  objects: Manifest[];
+  workloads: Entry<Workload>[];
+  rollouts: Entry<Rollout>[];
+  spreads: Entry<Subset[]>[];
+  /** What was not understood, and may hold a workload. */
+  unread: Unread[];
+  /** What was not understood, and may hold a gate. */
+  doubts: Unread[];
+}
+
+export function catalogOf(files: ManifestFile[]): Catalog {
+  const unread = files.flatMap((file) => file.unread);
+  const doubts = unread.filter(
+    ({ text }) => text === undefined || /Rollout|WorkloadSpread|kruise\.io|workloadRef/.test(text),
+  );
+  const catalog: Catalog = { objects: [], workloads: [], rollouts: [], spreads: [], unread, doubts };
+  const manifests = files.flatMap((file) => file.manifests);
+  for (const manifest of manifests) enter(manifest, catalog);
+  refuseRepeats(
+    manifests,
+    identityOf,
+    ({ object, place }) => `is declared twice: also as the ${object.kind} at ${place.reference}`,
+  );
+  return catalog;
+}
+
+function enter(manifest: Manifest, catalog: Catalog): void {
+  switch (roleOf(manifest)) {
+    case 'object':
+      checkOrdinaryObject(manifest);
+      catalog.objects.push(manifest);
+      break;
+    case 'workload':
+      catalog.workloads.push({ ...manifest, content: readWorkload(manifest) });
+      break;
+    case 'rollout':
+      catalog.rollouts.push({ ...manifest, content: readRollout(manifest) });
+      break;
+    case 'spread':
+      catalog.spreads.push({ ...manifest, content: readSpread(manifest) });
+      break;
+    case 'approval':
+      manifest.place.error(`counts only under approvals/; move it to approvals/${manifest.key}.yaml`);
+      break;
+    case 'doubtful':
+      catalog.doubts.push(wholeFile(manifest.place.source));
+      break;
+    case 'refused':
+      catalog.unread.push({ file: manifest.place.source.file, text: manifest.object.metadata.name });
+  }
+}
+
+/** Without the version, which is only a view. A CloneSet is the Deployment that it runs as. */
+function identityOf({ group, object, key }: Manifest): string {
+  return `${isWorkloadKind(group, object.kind) ? 'apps/Deployment' : `${group}/${object.kind}`}/${key}`;
+}
+
+/** Whether something that was not understood may be about the object of this name. */
+export function mayName({ text }: Unread, name: string): boolean {
+  if (text === undefined) return true;
+  return text.includes(name) && text.split(/[^\w.-]+/).includes(name);
+}

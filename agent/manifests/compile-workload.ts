@@ -1,0 +1,120 @@
+import type { ReleaseSpec, Subset } from '../../schemas/types/release.js';
+import type { Deployment } from '../kube/objects.js';
+import type { Entry } from './catalog.js';
+import { valueAt } from './data.js';
+import { podsOf } from './kinds/amount.js';
+import { refuseRolloutId } from './kinds/not-yet.js';
+import type { Rollout } from './kinds/rollout.js';
+import { checkPatchFits } from './kinds/subset-patch.js';
+import type { Workload } from './kinds/workload.js';
+import { selects } from './labels.js';
+import type { Manifest } from './manifest.js';
+import type { Place } from './place.js';
+import { groupBy } from './repeats.js';
+import { revisionOf } from './revision.js';
+
+export interface Compiled {
+  manifest: Manifest;
+  spec: ReleaseSpec;
+}
+
+const hashLabel = 'pod-template-hash';
+const hashAdvice = `may not use ${hashLabel}, which tells revisions apart`;
+
+/** Joins a workload with its gates, and checks what none of them can tell alone. */
+export function compileWorkload(
+  manifest: Manifest,
+  workload: Workload,
+  rollout?: Rollout,
+  spread?: Entry<Subset[]>,
+): Compiled {
+  const { deployment, budget } = workload;
+  const subsets = spread?.content ?? [];
+  const spec: ReleaseSpec = {
+    revision: revisionOf(deployment.spec.template, subsets),
+    deployment,
+    budget,
+    subsets,
+  };
+  if (rollout !== undefined) {
+    spec.rollout = rollout.gate;
+    if (rollout.paused) spec.paused = true;
+    refuseRolloutId(manifest);
+    if (budget.recreate)
+      workload.budgetPlace.error('Recreate cannot run in steps; use RollingUpdate, or remove the Rollout');
+  }
+  if (spread !== undefined) checkSpreadFits(subsets, deployment, spread.place.at('spec', 'subsets'));
+  if (isGoverned(spec)) {
+    checkGovernable(deployment, manifest.place.at('spec'));
+    warnOfOutage(workload);
+  }
+  return { manifest, spec };
+}
+
+function isGoverned({ rollout, subsets }: ReleaseSpec): boolean {
+  return rollout !== undefined || subsets.length > 0;
+}
+
+function checkGovernable({ spec }: Deployment, place: Place): void {
+  if (spec.paused) {
+    place
+      .at('paused')
+      .error("may not be true with a Rollout or a WorkloadSpread; use the Rollout's strategy.paused");
+  }
+  const { matchLabels = {}, matchExpressions = [] } = spec.selector;
+  if (hashLabel in matchLabels || matchExpressions.some(({ key }) => key === hashLabel))
+    place.at('selector').error(hashAdvice);
+  if (spec.template.metadata?.labels?.[hashLabel] !== undefined)
+    place.at('template', 'metadata', 'labels').error(hashAdvice);
+}
+
+function checkSpreadFits(subsets: Subset[], deployment: Deployment, place: Place): void {
+  subsets.forEach((subset, index) => {
+    if (subset.patch === undefined) return;
+    checkPatchFits(subset, deployment, place.at(index, 'patch'));
+    if (valueAt(subset.patch, 'metadata', 'labels', hashLabel) !== undefined) {
+      place.at(index, 'patch', 'metadata', 'labels').error(hashAdvice);
+    }
+  });
+  const replicas = deployment.spec.replicas ?? 1;
+  const room = subsets.reduce(
+    (sum, { maxReplicas }) => sum + (typeof maxReplicas === 'number' ? maxReplicas : Infinity),
+    0,
+  );
+  if (subsets.length > 0 && room < replicas) {
+    place.warn(`hold ${room} of the ${replicas} replicas; the rest run in no subset, on any node`);
+  }
+}
+
+function warnOfOutage({ deployment, budget, budgetPlace }: Workload): void {
+  const replicas = deployment.spec.replicas ?? 1;
+  const hasSurge = podsOf(budget.maxSurge, replicas, Math.ceil) > 0;
+  const round = budget.roundUpWithoutSurge && !hasSurge ? Math.ceil : Math.floor;
+  // Without surge, one pod must go first even if the percentage rounds to none.
+  const unavailable = Math.max(podsOf(budget.maxUnavailable, replicas, round), hasSurge ? 0 : 1);
+  if (replicas > 0 && (budget.recreate || unavailable >= replicas)) {
+    budgetPlace.warn('allows an update to leave no pod available, so requests may fail');
+  }
+}
+
+export function warnOfOverlaps(workloads: Compiled[]): void {
+  const covers = (left: Compiled, right: Compiled): boolean =>
+    selects(left.spec.deployment.spec.selector, right.spec.deployment.spec.template.metadata?.labels);
+  for (const neighbours of groupBy(workloads, ({ manifest }) => manifest.namespace).values()) {
+    for (const workload of neighbours.filter(({ spec }) => isGoverned(spec))) {
+      const names = neighbours
+        .filter(
+          (other) =>
+            other.manifest.key !== workload.manifest.key &&
+            (covers(workload, other) || covers(other, workload)),
+        )
+        .map(({ manifest }) => manifest.object.metadata.name);
+      if (names.length === 0) continue;
+      workload.manifest.place
+        .at('spec', 'selector')
+        .warn(
+          `overlaps with ${names.join(', ')}; gitweir tells their pods apart by owner, but Services and autoscalers do not`,
+        );
+    }
+  }
+}

@@ -1,0 +1,13 @@
+/** Whether a file, by its path relative to the synced folder, is read at all. */
+export function isManifestPath(path: string): boolean {
+  return /\.(?:ya?ml|json)$/i.test(path) && !path.split('/').some((segment) => segment.startsWith('.'));
+}
+
+export function isApprovalPath(path: string): boolean {
+  return path.startsWith('approvals/');
+}
+
+/** The synced folder itself is `.`. */
+export function folderOf(path: string): string {
+  return path.includes('/') ? path.slice(0, path.lastIndexOf('/')) : '.';
+}

@@ -1,0 +1,67 @@
+import type { Origin, Problem } from './declaration.js';
+import type { SourceText } from './source-text.js';
+import type { Outline } from './yaml/outline.js';
+
+export type Path = readonly (string | number)[];
+
+/**
+ * A field of a manifest, through which checks report. Messages read on from the field's path:
+ * `Rollout shop/web: spec.strategy` + `needs canary`.
+ */
+export class Place {
+  constructor(
+    readonly source: SourceText,
+    private readonly outline: Outline,
+    /** The object's kind and name, once they are known. */
+    readonly subject = '',
+    private readonly path: Path = [],
+  ) {}
+
+  at(...path: Path): Place {
+    return new Place(this.source, this.outline, this.subject, [...this.path, ...path]);
+  }
+
+  /** The same place as the root of an object. */
+  about(subject: string): Place {
+    return new Place(this.source, this.#nearest(), subject);
+  }
+
+  get origin(): Origin {
+    return this.source.originAt(this.#nearest().offset);
+  }
+
+  /** `file:line`, to point at this place from another one. */
+  get reference(): string {
+    return `${this.source.file}:${this.origin.line}`;
+  }
+
+  error(message: string): void {
+    this.#report('error', message);
+  }
+
+  warn(message: string): void {
+    this.#report('warning', message);
+  }
+
+  #report(severity: Problem['severity'], message: string): void {
+    const field = this.path.map(pathStep).join('').replace(/^\./, '');
+    const lead = [this.subject, field].filter((part) => part !== '').join(': ');
+    this.source.report(severity, this.#nearest().offset, lead === '' ? message : `${lead} ${message}`);
+  }
+
+  /** A field that is missing, or came through an alias, is reported at the closest parent that is written. */
+  #nearest(): Outline {
+    let outline = this.outline;
+    for (const step of this.path) {
+      const child = outline.children?.get(String(step));
+      if (child === undefined) break;
+      outline = child;
+    }
+    return outline;
+  }
+}
+
+function pathStep(step: string | number): string {
+  if (typeof step === 'number') return `[${step}]`;
+  return /^[\w$-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+}

@@ -1,0 +1,99 @@
+import { decide, type FiledApproval, isApproval, readApprovalFile } from './approvals.js';
+import { type Catalog, catalogOf, mayName } from './catalog.js';
+import { type Compiled, compileWorkload, warnOfOverlaps } from './compile-workload.js';
+import type { Declaration, DeclaredObject, Problem, SourceFile } from './declaration.js';
+import { Freeze } from './freeze.js';
+import { followCloneSet } from './kinds/ordinary-object.js';
+import { isApprovalPath, isManifestPath } from './manifest-path.js';
+import { type ManifestFile, readFiles, wholeFile } from './read-file.js';
+import { type Link, linkGates } from './targets.js';
+
+/** What a commit or a checkout asks for. Bad input never throws: it becomes problems, and freezes what it touches. */
+export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
+  const files = readFiles(
+    sourceFiles
+      .filter(({ path }) => isManifestPath(path))
+      .sort((left, right) => (left.path < right.path ? -1 : 1)),
+  );
+  const approvalFiles = files.filter(({ source }) => isApprovalPath(source.file));
+  const manifestFiles = files.filter(({ source }) => !isApprovalPath(source.file));
+
+  const catalog = catalogOf(manifestFiles);
+  catalog.doubts.push(...approvalFiles.filter(holdsStrayGate).map(({ source }) => wholeFile(source)));
+  const { compiled, links } = compileAll(catalog);
+
+  const filed = approvalFiles.flatMap(readApprovalFile);
+  warnOfUndeclared(filed, catalog, links);
+  const approvals = decide(
+    filed,
+    new Map(compiled.map(({ manifest, spec }) => [manifest.key, spec.revision])),
+  );
+
+  const invalidFiles = manifestFiles
+    .filter(({ source }) => source.hasErrors)
+    .map(({ source }) => source.file);
+  const freeze = new Freeze(invalidFiles, catalog, links);
+  return {
+    objects: objectsToApply(catalog, freeze),
+    workloads: compiled
+      .filter(({ manifest }) => !freeze.withheld.has(manifest.key))
+      .map(({ manifest: { key, place }, spec }) => {
+        const approval = approvals.get(key);
+        return { key, spec: approval ? { ...spec, approval } : spec, origin: place.origin };
+      }),
+    approvals,
+    withheld: freeze.withheld,
+    frozenFolders: freeze.folders,
+    skipped: files.filter(({ skipped }) => skipped).map(({ source }) => source.file),
+    problems: files.flatMap(({ source }) => inReadingOrder(source.problems)),
+  };
+}
+
+function holdsStrayGate({ manifests }: ManifestFile): boolean {
+  return manifests.some(
+    (manifest) => !isApproval(manifest) && ['Rollout', 'WorkloadSpread'].includes(manifest.object.kind),
+  );
+}
+
+function compileAll(catalog: Catalog): { compiled: Compiled[]; links: Link[] } {
+  const rollouts = linkGates(catalog.rollouts, catalog);
+  const spreads = linkGates(catalog.spreads, catalog);
+  const rolloutOf = new Map(rollouts.map(({ key, gate }) => [key, gate.content]));
+  const spreadOf = new Map(spreads.map(({ key, gate }) => [key, gate]));
+  const compiled = catalog.workloads.flatMap((entry) =>
+    entry.content
+      ? [compileWorkload(entry, entry.content, rolloutOf.get(entry.key), spreadOf.get(entry.key))]
+      : [],
+  );
+  warnOfOverlaps(compiled);
+  return { compiled, links: [...rollouts, ...spreads] };
+}
+
+function warnOfUndeclared(approvals: FiledApproval[], { workloads, unread }: Catalog, links: Link[]): void {
+  const declared = new Set(workloads.map(({ key }) => key));
+  for (const { manifest } of approvals) {
+    if (declared.has(manifest.key) || unread.some((part) => mayName(part, manifest.object.metadata.name)))
+      continue;
+    const link = links.find(({ gate }) => gate.key === manifest.key);
+    const hint = link ? `; name the workload, ${link.name}, not its ${link.gate.object.kind}` : '';
+    manifest.place.warn(`has no effect: git declares no workload ${manifest.key}${hint}`);
+  }
+}
+
+function objectsToApply({ objects, workloads, unread }: Catalog, freeze: Freeze): DeclaredObject[] {
+  const declared = new Set(workloads.map(({ key }) => key));
+  // A CloneSet in a broken file still runs as a Deployment, so its autoscaler must not be turned back.
+  const isConverted = (key: string): boolean =>
+    declared.has(key) || unread.some((part) => mayName(part, key.slice(key.indexOf('/') + 1)));
+  return objects
+    .filter((manifest) => !freeze.holdsObject(manifest))
+    .map((manifest) => ({ object: followCloneSet(manifest, isConverted), origin: manifest.place.origin }));
+}
+
+/** The schema and a closer check may find the same fault; it is told once. */
+function inReadingOrder(problems: Problem[]): Problem[] {
+  const distinct = new Map(
+    problems.map((problem) => [`${problem.line}:${problem.column}:${problem.message}`, problem]),
+  );
+  return [...distinct.values()].sort((left, right) => left.line - right.line || left.column - right.column);
+}

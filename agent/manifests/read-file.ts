@@ -1,0 +1,119 @@
+import { type Fields, isFields, isList, listAt, valueAt } from './data.js';
+import type { SourceFile } from './declaration.js';
+import { foreignFileAdvice, isBuildFile, isLfsPointer, refuseForeignDocument } from './foreign-formats.js';
+import { isApprovalPath } from './manifest-path.js';
+import { type Manifest, readManifest } from './manifest.js';
+import { Place } from './place.js';
+import { SourceText } from './source-text.js';
+import { decode } from './yaml/decode.js';
+import { parseYaml } from './yaml/parse.js';
+
+/** A part of a file that was not understood, and so may declare anything. */
+export interface Unread {
+  file: string;
+  /** Absent when not even the text could be had. */
+  text?: string;
+}
+
+export interface ManifestFile {
+  source: SourceText;
+  manifests: Manifest[];
+  unread: Unread[];
+  /** Valid YAML, but no manifest. */
+  skipped: boolean;
+}
+
+export function readFiles(files: SourceFile[]): ManifestFile[] {
+  const decoded = files.map(decodeFile);
+  const buildFiles = decoded.map(({ source }) => source).filter(isBuildFile);
+  return decoded.map((file) => (file.source.hasErrors ? file : readText(file, buildFiles)));
+}
+
+function decodeFile({ path, content, unreadable }: SourceFile): ManifestFile {
+  const { text, invalidAt } = decode(content);
+  const file: ManifestFile = {
+    source: new SourceText(path, text),
+    manifests: [],
+    unread: [],
+    skipped: false,
+  };
+  if (unreadable !== undefined) {
+    file.source.report('error', 0, `cannot be read: ${unreadable}`);
+    file.unread.push({ file: path });
+  } else if (invalidAt !== undefined) {
+    file.source.report(
+      'error',
+      invalidAt,
+      'this is neither UTF-8 nor UTF-16 with a byte order mark; save the file as UTF-8',
+    );
+    file.unread.push(wholeFile(file.source));
+  }
+  return file;
+}
+
+/** UTF-16 without a mark reads as letters between null bytes. */
+export function wholeFile({ file, text }: SourceText): Unread {
+  return { file, text: text.replaceAll('\0', '') };
+}
+
+function readText(file: ManifestFile, buildFiles: SourceText[]): ManifestFile {
+  const { source } = file;
+  const advice = isApprovalPath(source.file) ? undefined : foreignFileAdvice(source, buildFiles);
+  if (advice !== undefined) {
+    source.report('error', 0, advice);
+    return { ...file, unread: [isLfsPointer(source) ? { file: source.file } : wholeFile(source)] };
+  }
+  const { documents, broken } = parseYaml(source);
+  if (broken.length === 0 && !documents.some(({ value }) => isMeantAsManifest(value))) {
+    // Warnings about a file that is not ours would only be noise.
+    return { ...file, source: new SourceText(source.file, ''), skipped: true };
+  }
+  const read = documents.flatMap(({ value, outline }) => readDocument(value, new Place(source, outline)));
+  const unread = broken.map((text): Unread => ({ file: source.file, text: text.replaceAll('\0', '') }));
+  if (read.includes(undefined)) unread.push(wholeFile(source));
+  return { ...file, manifests: read.filter((manifest) => manifest !== undefined), unread };
+}
+
+/** Errs towards yes: a damaged manifest that is skipped looks like a deleted one. */
+function isMeantAsManifest(value: unknown): boolean {
+  if (isList(value))
+    return value.some(
+      (item) => valueAt(item, 'apiVersion') !== undefined && valueAt(item, 'metadata') !== undefined,
+    );
+  if (!isFields(value)) return typeof value === 'string' && value.includes('apiVersion');
+  const hasHeader = Object.keys(value).some((key) => /^\W*(?:apiVersion|kind)\W*$/i.test(key));
+  const hasGateSpec = ['workloadRef', 'objectRef', 'subsets'].some(
+    (key) => valueAt(value, 'spec', key) !== undefined,
+  );
+  return hasHeader || hasGateSpec || isFields(value.sops);
+}
+
+/** One entry for each object in the document: undefined where it could not be read. */
+function readDocument(value: unknown, place: Place): (Manifest | undefined)[] {
+  if (!isFields(value)) {
+    const advice = isList(value)
+      ? 'separate objects with ---, or wrap them in a kind: List'
+      : 'expected a map with apiVersion and kind';
+    place.about('').error(`this is not a Kubernetes object; ${advice}`);
+    return [undefined];
+  }
+  if (refuseForeignDocument(value, place)) return [undefined];
+  if (!isObjectList(value)) return [readManifest(value, place.about(''))];
+  if (value.items !== null && !isList(value.items)) {
+    place.at('items').error('must be a list');
+    return [undefined];
+  }
+  // The API server leaves the kind out of the items of a typed list.
+  const header =
+    value.kind === 'List' ? {} : { apiVersion: value.apiVersion, kind: value.kind.replace(/List$/, '') };
+  return listAt(value, 'items').flatMap((item, index) =>
+    readDocument(isFields(item) ? { ...header, ...item } : item, place.at('items', index)),
+  );
+}
+
+function isObjectList(value: Fields): value is Fields & { kind: string } {
+  return (
+    value.kind === 'List' ||
+    (typeof value.kind === 'string' && value.kind.endsWith('List') && isList(value.items))
+  );
+}

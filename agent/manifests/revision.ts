@@ -1,0 +1,67 @@
+import type { Subset } from '../../schemas/types/release.js';
+import type { PodTemplate } from '../kube/objects.js';
+import { splitSubset } from '../spread/cell-template.js';
+import { isList, isFields, isSet, mapFields } from './data.js';
+import { digest } from './digest.js';
+
+// Approvals in git and cells in clusters carry revisions, so nothing here may ever change its result.
+// That is why these lists are not shared with other code.
+
+/** Maps that mean the same empty as absent. Any other, such as `emptyDir: {}`, counts. */
+const voidWhenEmpty = new Set([
+  'affinity',
+  'annotations',
+  'capabilities',
+  'dnsConfig',
+  'labels',
+  'lifecycle',
+  'limits',
+  'matchLabels',
+  'metadata',
+  'nodeAffinity',
+  'nodeSelector',
+  'overhead',
+  'podAffinity',
+  'podAntiAffinity',
+  'requests',
+  'resources',
+  'securityContext',
+  'spec',
+]);
+
+/** Lists that a patch merges into. Any other it replaces, so there an empty one counts. */
+const mergedLists = new Set([
+  'containers',
+  'initContainers',
+  'volumes',
+  'env',
+  'ports',
+  'volumeMounts',
+  'volumeDevices',
+]);
+
+/** A short hash of what the pods run: the template, and what each subset's patch does to containers and volumes. */
+export function revisionOf(template: PodTemplate, subsets: Subset[]): string {
+  const patches = subsets
+    .map((subset) => [subset.name, essence(splitSubset(subset).runtime, '', true)] as const)
+    .filter(([, patch]) => isSet(patch));
+  return digest({
+    template: essence(template, '', false),
+    subsets: patches.length > 0 ? Object.fromEntries(patches) : undefined,
+  });
+}
+
+function essence(value: unknown, key: string, inPatch: boolean): unknown {
+  if (value === null) return inPatch ? { $patch: 'delete' } : undefined;
+  if (isList(value)) {
+    const isVoid = value.length === 0 && (!inPatch || mergedLists.has(key));
+    return isVoid ? undefined : value.map((item) => essence(item, '', inPatch));
+  }
+  if (!isFields(value)) return value;
+  // `cpu: 1` and `cpu: "1"` are one quantity.
+  const holdsQuantities = key === 'limits' || key === 'requests';
+  const fields = mapFields(value, (member, name) =>
+    holdsQuantities && typeof member === 'number' ? String(member) : essence(member, name, inPatch),
+  );
+  return isSet(fields) || !voidWhenEmpty.has(key) ? fields : undefined;
+}

@@ -1,0 +1,75 @@
+import yaml from 'js-yaml';
+import type { SourceText } from '../source-text.js';
+import { Expander } from './expand.js';
+import { type Outline, Outliner, templateAdvice, YamlFault } from './outline.js';
+import { kubectlSchema } from './scalars.js';
+
+export interface YamlDocument {
+  value: unknown;
+  outline: Outline;
+}
+
+export interface ParsedFile {
+  /** Without the empty ones. */
+  documents: YamlDocument[];
+  /** The text of each document that could not be parsed. */
+  broken: string[];
+}
+
+/** Like kubectl, cuts the file at each `---` first, so that one broken document does not hide the others. */
+export function parseYaml(source: SourceText): ParsedFile {
+  const parsed: ParsedFile = { documents: [], broken: [] };
+  const expander = new Expander(source);
+  let base = 0;
+  for (const text of source.text.split(/(?<=[\r\n])(?=---(?:\s|$))/)) {
+    try {
+      const documents = load(text, new Outliner(source, base)).filter(({ value }) => value !== null);
+      parsed.documents.push(
+        ...documents.map(({ value, outline }) => ({ value: expander.expand(value, outline), outline })),
+      );
+    } catch (error) {
+      const fault = error instanceof yaml.YAMLException ? syntaxFault(error, text, base) : error;
+      if (!(fault instanceof YamlFault)) throw fault;
+      source.report('error', fault.offset, fault.message);
+      parsed.broken.push(text);
+    }
+    base += text.length;
+  }
+  return parsed;
+}
+
+function load(text: string, outliner: Outliner): YamlDocument[] {
+  // A %YAML directive has been cut off from its document, and changes nothing.
+  if (text.split(/[\r\n]/).every((line) => /^(?:%YAML .*|\s*(?:#.*)?)$/.test(line))) return [];
+  // `json` makes the last of two equal keys win.
+  const options = {
+    schema: kubectlSchema,
+    json: true,
+    maxTotalMergeKeys: 1_000_000,
+    listener: outliner.listener,
+  };
+  yaml.loadAll(text, null, options);
+  return outliner.documents.map((node) => ({ value: node.value, outline: node }));
+}
+
+/** These reasons end in a piece of the source, such as a password that starts with `*` or `!`. */
+const quotingReasons: [RegExp, string][] = [
+  [/^unidentified alias/, 'this alias has no anchor; put a value that starts with * in quotes'],
+  [/\btag\b|!</, 'this tag is unknown or does not fit its value; put a value that starts with ! in quotes'],
+];
+
+function syntaxFault({ reason, mark }: yaml.YAMLException, text: string, base: number): YamlFault {
+  const conflict = /^<{7}(?: |$)/m.exec(text);
+  if (conflict) return new YamlFault('this is an unresolved merge conflict', base + conflict.index);
+  const position = Math.min(mark.position, text.trimEnd().length);
+  const cause = quotingReasons.find(([pattern]) => pattern.test(reason))?.[1] ?? reason;
+  const line = text.split(/\r\n?|\n/)[mark.line] ?? '';
+  return new YamlFault(`invalid YAML: ${cause}${hintFor(line, reason)}`, base + position);
+}
+
+function hintFor(line: string, reason: string): string {
+  if (line.includes('{{')) return `; ${templateAdvice}`;
+  if (reason.startsWith('null byte')) return '; save the file as UTF-8';
+  if (/^ *\t/.test(line) && !reason.startsWith('tab')) return '; indent with spaces, not tabs';
+  return line.includes('\u00a0') ? '; the line holds a no-break space' : '';
+}
