@@ -21,9 +21,11 @@ export interface WriteOptions {
 export interface WatchOptions {
   resourceVersion: string;
   labelSelector?: string;
-  /** The server is asked to end the watch after this long. One that outlasts it has stalled. */
+  /** The server is asked to end the watch after this long. */
   seconds: number;
-  signal: AbortSignal;
+  /** A watch that outlasts its time by this much has stalled. */
+  graceMs: number;
+  signal?: AbortSignal;
 }
 
 export interface WatchEvent<T> {
@@ -33,7 +35,6 @@ export interface WatchEvent<T> {
 
 /** Above the 30 seconds that an admission webhook may take, so that its failure is what gets reported. */
 const DEFAULT_TIMEOUT_MS = 35_000;
-const WATCH_GRACE_MS = 10_000;
 
 /** Finds the cluster as kubectl does. Sends nothing yet. */
 export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
@@ -100,9 +101,9 @@ export class KubeClient {
 
   /** One watch request. Resolves when the server ends it. */
   watch<T>(path: string, options: WatchOptions, onEvent: (event: WatchEvent<T>) => void): Promise<void> {
-    const { seconds, signal, ...selection } = options;
+    const { seconds, graceMs, signal, ...selection } = options;
     const query = { ...selection, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: seconds };
-    const timeoutMs = seconds * 1000 + Math.min(WATCH_GRACE_MS, this.#timeoutMs);
+    const timeoutMs = seconds * 1000 + graceMs;
     return this.#transport.exchange({ method: 'GET', path, query, timeoutMs, signal }, async (response) => {
       for await (const line of linesOf(response)) {
         const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: FailureStatus };

@@ -9,6 +9,7 @@ import { collectionPath, type Resource } from './resources.js';
 export interface WatchTiming {
   /** The length of one watch request, and so about the longest that a stall goes unnoticed. */
   watchSeconds: number;
+  graceMs: number;
   /** A watch from a version that a restored cluster has yet to reach stays silent. Only a list finds out. */
   relistMs: number;
   firstRetryMs: number;
@@ -28,6 +29,7 @@ export interface WatchCacheOptions<T> {
 
 const DEFAULT_TIMING: WatchTiming = {
   watchSeconds: 60,
+  graceMs: 10_000,
   relistMs: 30 * 60_000,
   firstRetryMs: 200,
   longestRetryMs: 10_000,
@@ -124,6 +126,7 @@ export class WatchCache<T extends KubeObject> {
       labelSelector: this.#options.labelSelector,
       resourceVersion: this.#store.version,
       seconds: Math.ceil(jittered(this.#timing.watchSeconds)),
+      graceMs: this.#timing.graceMs,
       signal: this.#stopping.signal,
     };
     return this.#client.watch(collectionPath(this.#resource), options, ({ type, object }: WatchEvent<T>) => {
