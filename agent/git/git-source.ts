@@ -36,7 +36,7 @@ export interface GitSourceOptions extends Partial<GitLimits> {
 
 const DEFAULT_LIMITS: GitLimits = {
   timeoutMs: 120_000,
-  maxBytes: 256 * 2 ** 20,
+  maxBytes: 128 * 2 ** 20,
   maxPacks: 100,
   maxEntries: 200_000,
 };

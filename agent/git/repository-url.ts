@@ -9,7 +9,7 @@ export function parseRepositoryUrl(text: string): URL {
     );
   }
   // Before parsing: a password with a `/` in it would pass for a host, a port and a path.
-  if (/^https?:\/\/([^/]*|[^/]*:.*)@/i.test(text)) {
+  if (/^https?:[/\\]+([^/]*|[^/]*:.*)@/i.test(text)) {
     throw new Error(`the repository URL must not hold credentials; set ${CREDENTIAL_VARIABLES}`);
   }
   if (!URL.canParse(text)) throw new Error('the repository URL is not a valid URL');

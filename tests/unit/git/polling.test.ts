@@ -1,0 +1,159 @@
+import { randomBytes } from 'node:crypto';
+import { readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { startProxy } from '../kube/loopback.js';
+import { latestFiles, setUpRemote } from './remote.js';
+
+const EVENTUALLY = { timeout: 30_000 };
+const ballast = (kilobytes: number) => ({ ballast: randomBytes(kilobytes * 1000) });
+
+describe('polling', () => {
+  it('costs one snapshot at first, then only the change, and next to nothing without one', async () => {
+    const { repository, open, bytesOf } = await setUpRemote();
+    await repository.commit(ballast(500), 'History');
+    await repository.commit({ ...ballast(100), 'a.yaml': '1' }, 'Snapshot');
+    const source = open();
+    expect(await bytesOf(() => source.poll())).toBeLessThan(110_000);
+    for (const value of ['2', '3']) {
+      const commit = await repository.commit({ 'a.yaml': value }, 'Change');
+      expect(await bytesOf(async () => expect(await source.poll()).toBe(commit))).toBeLessThan(2000);
+    }
+    expect(await bytesOf(() => source.poll())).toBeLessThan(400);
+    expect(await latestFiles(source)).toEqual({ 'a.yaml': '3' });
+  });
+
+  it('follows an amended tip, a rewind, and a rewind to before its first fetch', async () => {
+    const { repository, open } = await setUpRemote();
+    const unseen = await repository.commit({ 'a.yaml': 'unseen' }, 'Unseen');
+    const first = await repository.commit({ 'a.yaml': 'first' }, 'First');
+    const source = open();
+    await source.poll();
+    const second = await repository.commit({ 'a.yaml': 'second' }, 'Second');
+    await source.poll();
+    await writeFile(join(repository.workDir, 'a.yaml'), 'amended');
+    await repository.git('commit', '--all', '--amend', '--no-edit');
+    for (const [value, commit] of Object.entries({ amended: 'HEAD', first, unseen, second })) {
+      await repository.git('push', '--force', 'origin', `${commit}:main`);
+      expect(await latestFiles(source)).toEqual({ 'a.yaml': value });
+    }
+  });
+
+  it('takes a new snapshot when a force-push would bring a history that is too large', async () => {
+    const { repository, open } = await setUpRemote();
+    await repository.commit(ballast(300), 'History');
+    await repository.commit({ ballast: null, 'a.yaml': '1' }, 'Snapshot');
+    const source = open({ maxBytes: 100_000 });
+    await source.poll();
+    await repository.git('commit', '--amend', '--message', 'Reworded');
+    await repository.git('push', '--force', 'origin', 'main');
+    expect(await source.poll()).toBe(await repository.git('rev-parse', 'HEAD'));
+  });
+
+  it('refuses a snapshot over the size limit, and leaves nothing behind', async () => {
+    const { repository, open, clones } = await setUpRemote();
+    await repository.commit(ballast(600), 'Large');
+    await expect(open({ maxBytes: 2 ** 19 }).poll()).rejects.toThrow('larger than 0.5 MiB');
+    expect(await clones()).toEqual([]);
+  });
+
+  it('tells a branch from a tag of that name and from a longer name', async () => {
+    const { repository, open } = await setUpRemote();
+    const onBranch = await repository.commit({}, 'Branch');
+    await repository.commit({}, 'Elsewhere');
+    const refs = [`${onBranch}:refs/heads/env/prod`, 'HEAD:refs/tags/env/prod', 'HEAD:refs/heads/env/prod2'];
+    await repository.git('push', 'origin', ...refs);
+    expect(await open({ branch: 'env/prod' }).poll()).toBe(onBranch);
+    await expect(open({ branch: 'env/pro' }).poll()).rejects.toThrow('has no branch "env/pro"');
+  });
+
+  it('reports an empty repository, then reads it even if its default branch stays unborn', async () => {
+    const { repository, open } = await setUpRemote();
+    const source = open({ branch: 'prod' });
+    await expect(source.poll()).rejects.toThrow('has no branch "prod"');
+    await repository.git('commit', '--allow-empty', '--message', 'First');
+    await repository.git('push', 'origin', 'HEAD:refs/heads/prod');
+    expect(await source.poll()).toBe(await repository.git('rev-parse', 'HEAD'));
+  });
+});
+
+describe('the clone', () => {
+  it('is replaced before its packs pile up', async () => {
+    const { repository, open, directory } = await setUpRemote();
+    const source = open({ maxPacks: 3 });
+    const counts = [];
+    for (const value of '12345') {
+      await repository.commit({ 'a.yaml': value }, 'Change');
+      expect(await latestFiles(source)).toEqual({ 'a.yaml': value });
+      counts.push((await packsIn(directory)).length);
+    }
+    expect(counts).toEqual([1, 2, 3, 1, 2]);
+  });
+
+  it.each([
+    ['overwritten', (pack: string) => writeFile(pack, 'garbage')],
+    ['deleted', (pack: string) => rm(join(pack, '../../..'), { recursive: true })],
+  ])('is made afresh when it was %s', async (_, damage) => {
+    const { repository, open, directory, clones } = await setUpRemote();
+    await repository.commit({ 'a.yaml': '1' }, 'First');
+    const source = open();
+    await source.poll();
+    await damage((await packsIn(directory))[0]);
+    expect(await latestFiles(source)).toEqual({ 'a.yaml': '1' });
+    await damage((await packsIn(directory))[0]);
+    await repository.commit({ 'b.yaml': '2' }, 'Second');
+    expect(await latestFiles(source)).toEqual({ 'a.yaml': '1', 'b.yaml': '2' });
+    expect(await clones()).toHaveLength(1);
+  });
+});
+
+describe('a faulty network', () => {
+  async function setUp() {
+    const remote = await setUpRemote();
+    await remote.repository.commit({ ...ballast(100), 'a.yaml': '1' }, 'First');
+    return { ...remote, proxy: await startProxy(remote.repository.url) };
+  }
+
+  it('cannot hold a poll beyond its deadline, nor keep its socket', async () => {
+    const { proxy, open } = await setUp();
+    proxy.failAfter(50_000, 'stall');
+    await expect(open({ url: proxy.url, timeoutMs: 1000 }).poll()).rejects.toThrow('took longer than 1s');
+    await expect.poll(proxy.open, EVENTUALLY).toBe(0);
+  });
+
+  it('fails a fetch that is cut halfway, and spares the clone', async () => {
+    const { proxy, open, repository, bytesOf } = await setUp();
+    const source = open({ url: proxy.url });
+    const first = await source.poll();
+    await repository.commit({ more: randomBytes(20_000), 'a.yaml': '2' }, 'Second');
+    proxy.failAfter(10_000, 'cut');
+    await expect(source.poll()).rejects.toThrow(/connection to .* failed/);
+    expect(await source.files(first)).toHaveLength(1);
+    expect(await bytesOf(() => source.poll())).toBeLessThan(25_000);
+    expect(await latestFiles(source)).toEqual({ 'a.yaml': '2' });
+  });
+
+  it('does not fail a poll by dropping the idle connection', async () => {
+    const { proxy, open } = await setUp();
+    const source = open({ url: proxy.url });
+    const tip = await source.poll();
+    proxy.cut();
+    expect(await source.poll()).toBe(tip);
+  });
+
+  it('does not delay closing, which removes the clone', async () => {
+    const { proxy, open, clones } = await setUp();
+    proxy.failAfter(50_000, 'stall');
+    const source = open({ url: proxy.url });
+    const outcome = source.poll().catch((error) => error.message);
+    await expect.poll(clones, EVENTUALLY).toHaveLength(1);
+    await source.close();
+    expect([await outcome, await clones()]).toEqual(['the git source is closed', []]);
+    await expect(source.poll()).rejects.toThrow('closed');
+  });
+});
+
+async function packsIn(directory: string) {
+  const paths = await readdir(directory, { recursive: true });
+  return paths.filter((path) => path.endsWith('.pack')).map((path) => join(directory, path));
+}
