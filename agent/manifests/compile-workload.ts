@@ -1,8 +1,9 @@
 import type { ReleaseSpec, Subset } from '../../schemas/types/release.js';
 import type { Deployment } from '../kube/objects.js';
+import { limitsOf } from '../release/planner/limits.js';
+import { NO_SUBSET, sharesOf } from '../spread/shares.js';
 import type { Entry } from './catalog.js';
 import { valueAt } from './data.js';
-import { podsOf } from './kinds/amount.js';
 import { refuseRolloutId } from './kinds/not-yet.js';
 import type { Rollout } from './kinds/rollout.js';
 import { checkPatchFits } from './kinds/subset-patch.js';
@@ -77,22 +78,17 @@ function checkSpreadFits(subsets: Subset[], deployment: Deployment, place: Place
     }
   });
   const replicas = deployment.spec.replicas ?? 1;
-  const room = subsets.reduce(
-    (sum, { maxReplicas }) => sum + (typeof maxReplicas === 'number' ? maxReplicas : Infinity),
-    0,
-  );
-  if (subsets.length > 0 && room < replicas) {
-    place.warn(`hold ${room} of the ${replicas} replicas; the rest run in no subset, on any node`);
+  const unplaced = sharesOf(subsets, replicas).get(NO_SUBSET);
+  if (subsets.length > 0 && unplaced !== undefined) {
+    place.warn(
+      `hold ${replicas - unplaced} of the ${replicas} replicas; the rest run in no subset, on any node`,
+    );
   }
 }
 
 function warnOfOutage({ deployment, budget, budgetPlace }: Workload): void {
   const replicas = deployment.spec.replicas ?? 1;
-  const hasSurge = podsOf(budget.maxSurge, replicas, Math.ceil) > 0;
-  const round = budget.roundUpWithoutSurge && !hasSurge ? Math.ceil : Math.floor;
-  // Without surge, one pod must go first even if the percentage rounds to none.
-  const unavailable = Math.max(podsOf(budget.maxUnavailable, replicas, round), hasSurge ? 0 : 1);
-  if (replicas > 0 && (budget.recreate || unavailable >= replicas)) {
+  if (replicas > 0 && (budget.recreate || limitsOf(budget, replicas).minAvailable === 0)) {
     budgetPlace.warn('allows an update to leave no pod available, so requests may fail');
   }
 }

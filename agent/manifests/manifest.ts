@@ -38,7 +38,7 @@ export function readManifest(document: Fields, root: Place): Manifest | undefine
   const metadata = declaredMetadata(document);
   const apiVersion = required(document, 'apiVersion', root, apiVersionFault);
   const kind = required(document, 'kind', root, (text) =>
-    /^[A-Za-z][\w-]*$/.test(text) ? undefined : 'must be one word',
+    /^[A-Za-z][\w-]*$/.test(text) ? undefined : 'must be ASCII letters and digits, such as Deployment',
   );
   if (apiVersion === undefined || kind === undefined) return undefined;
   const identity = readIdentity(document, metadata, root.about(kind));

@@ -10,11 +10,11 @@ import { type Link, linkGates } from './targets.js';
 
 /** What a commit or a checkout asks for. Bad input never throws: it becomes problems, and freezes what it touches. */
 export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
-  const files = readFiles(
-    sourceFiles
-      .filter(({ path }) => isManifestPath(path))
-      .sort((left, right) => (left.path < right.path ? -1 : 1)),
+  // What is unreadable may be a folder, such as a submodule, whose name is no manifest's.
+  const wanted = sourceFiles.filter(
+    ({ path, unreadable }) => unreadable !== undefined || isManifestPath(path),
   );
+  const files = readFiles(wanted.sort((left, right) => (left.path < right.path ? -1 : 1)));
   const approvalFiles = files.filter(({ source }) => isApprovalPath(source.file));
   const manifestFiles = files.filter(({ source }) => !isApprovalPath(source.file));
 

@@ -38,7 +38,7 @@ function decodeFile({ path, content, unreadable }: SourceFile): ManifestFile {
     skipped: false,
   };
   if (unreadable !== undefined) {
-    file.source.report('error', 0, `cannot be read: ${unreadable}`);
+    file.source.report('error', 0, `cannot be read: ${unreadable.replace(/^(?=is |leads )/, 'it ')}`);
     file.unread.push({ file: path });
   } else if (invalidAt !== undefined) {
     file.source.report(
@@ -65,8 +65,10 @@ function readText(file: ManifestFile, buildFiles: SourceText[]): ManifestFile {
   }
   const { documents, broken } = parseYaml(source);
   if (broken.length === 0 && !documents.some(({ value }) => isMeantAsManifest(value))) {
-    // Warnings about a file that is not ours would only be noise.
-    return { ...file, source: new SourceText(source.file, ''), skipped: true };
+    // Warnings about a file that is not ours would only be noise, but a blank one may be a failed export.
+    const quiet = new SourceText(source.file, '');
+    if (source.text.trim() === '') quiet.report('warning', 0, 'this file is empty');
+    return { ...file, source: quiet, skipped: true };
   }
   const read = documents.flatMap(({ value, outline }) => readDocument(value, new Place(source, outline)));
   const unread = broken.map((text): Unread => ({ file: source.file, text: text.replaceAll('\0', '') }));

@@ -1,29 +1,56 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
 import type { SourceFile } from './declaration.js';
 import { isManifestPath } from './manifest-path.js';
 
-const symlinkAdvice = 'symbolic links are not followed; commit the file itself';
+interface Walk {
+  /** Links are followed within it, as they are in a commit. */
+  repository: string;
+  /** The real paths of the folders on the way here, the current one last. */
+  trail: string[];
+}
 
 /** The manifest files of a checkout, as the agent would find them in its commit. */
 export async function readFolder(dir: string): Promise<SourceFile[]> {
   const found = await stat(dir).catch(() => undefined);
-  if (!found?.isDirectory()) throw new Error(`${dir} is not a folder`);
-  return filesUnder(dir, '');
+  if (!found?.isDirectory()) throw new Error(`${dir} ${found ? 'is not a folder' : 'does not exist'}`);
+  const folder = await realpath(dir);
+  return filesUnder(folder, '', { repository: repositoryOf(folder) ?? folder, trail: [folder] });
 }
 
-async function filesUnder(root: string, prefix: string): Promise<SourceFile[]> {
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+async function filesUnder(folder: string, prefix: string, walk: Walk): Promise<SourceFile[]> {
   const files: SourceFile[] = [];
-  const entries = await readdir(join(root, prefix), { withFileTypes: true });
-  for (const entry of entries.sort((left, right) => (left.name < right.name ? -1 : 1))) {
-    const path = prefix + entry.name;
-    if (entry.isDirectory()) {
-      if (!entry.name.startsWith('.')) files.push(...(await filesUnder(root, `${path}/`)));
-    } else if (isManifestPath(path) && entry.isSymbolicLink()) {
-      files.push({ path, content: new Uint8Array(), unreadable: symlinkAdvice });
-    } else if (isManifestPath(path) && entry.isFile()) {
-      files.push({ path, content: await readFile(join(root, path)) });
-    }
+  for (const name of (await readdir(folder)).filter((entry) => !entry.startsWith('.')).sort()) {
+    files.push(...(await filesAt(join(folder, name), prefix + name, walk)));
   }
   return files;
+}
+
+async function filesAt(location: string, path: string, walk: Walk): Promise<SourceFile[]> {
+  const unreadable = (reason: string): SourceFile[] => [
+    { path, content: new Uint8Array(), unreadable: reason },
+  ];
+  const real = await realpath(location).catch(() => undefined);
+  if (real === undefined || !contains(walk.repository, real)) {
+    const where = real === undefined ? 'leads nowhere' : 'leaves the repository';
+    return isManifestPath(path) ? unreadable(`is a symbolic link that ${where}; commit the file itself`) : [];
+  }
+  const found = await stat(real);
+  if (!found.isDirectory())
+    return found.isFile() && isManifestPath(path) ? [{ path, content: await readFile(real) }] : [];
+  if (walk.trail.some((visited) => contains(real, visited)))
+    return unreadable('is a symbolic link that loops');
+  if (existsSync(join(real, '.git')))
+    return unreadable('leads into a submodule, which gitweir does not fetch');
+  return filesUnder(real, `${path}/`, { ...walk, trail: [...walk.trail, real] });
+}
+
+function contains(outer: string, inner: string): boolean {
+  return join(inner, sep).startsWith(join(outer, sep));
 }

@@ -1,7 +1,8 @@
 import type { Step } from '../../../schemas/types/release.js';
 import type { RolloutStep } from '../../../schemas/types/rollout.js';
+import type { Amount } from '../../release/amount.js';
 import type { Place } from '../place.js';
-import { type Amount, exceedsWhole, figureOf } from './amount.js';
+import { exceedsWhole, figureOf } from './amount.js';
 import { type Misplaced, refuseMisplaced } from './versions.js';
 
 const maxSteps = 50;

@@ -52,24 +52,28 @@ function load(text: string, outliner: Outliner): YamlDocument[] {
   return outliner.documents.map((node) => ({ value: node.value, outline: node }));
 }
 
-/** These reasons end in a piece of the source, such as a password that starts with `*` or `!`. */
-const quotingReasons: [RegExp, string][] = [
+/** The first two reasons end in a piece of the source, such as a password that starts with `*` or `!`. */
+const rewordings: [RegExp, string][] = [
   [/^unidentified alias/, 'this alias has no anchor; put a value that starts with * in quotes'],
   [/\btag\b|!</, 'this tag is unknown or does not fit its value; put a value that starts with ! in quotes'],
+  [/^end of the stream/, 'this does not continue what is above it'],
+];
+
+/** Likely causes, by what the failing line or the one before it holds. */
+const hints: [RegExp, string][] = [
+  [/\{\{/, templateAdvice],
+  [/\0/, 'save the file as UTF-8'],
+  [/^```/, 'remove the Markdown fence'],
+  [/^ *\t/, 'indent with spaces'],
+  [/\u00a0/, 'this line or the one before holds a no-break space'],
 ];
 
 function syntaxFault({ reason, mark }: yaml.YAMLException, text: string, base: number): YamlFault {
   const conflict = /^<{7}(?: |$)/m.exec(text);
   if (conflict) return new YamlFault('this is an unresolved merge conflict', base + conflict.index);
   const position = Math.min(mark.position, text.trimEnd().length);
-  const cause = quotingReasons.find(([pattern]) => pattern.test(reason))?.[1] ?? reason;
-  const line = text.split(/\r\n?|\n/)[mark.line] ?? '';
-  return new YamlFault(`invalid YAML: ${cause}${hintFor(line, reason)}`, base + position);
-}
-
-function hintFor(line: string, reason: string): string {
-  if (line.includes('{{')) return `; ${templateAdvice}`;
-  if (reason.startsWith('null byte')) return '; save the file as UTF-8';
-  if (/^ *\t/.test(line) && !reason.startsWith('tab')) return '; indent with spaces, not tabs';
-  return line.includes('\u00a0') ? '; the line holds a no-break space' : '';
+  const cause = rewordings.find(([pattern]) => pattern.test(reason))?.[1] ?? reason;
+  const lines = text.split(/\r\n?|\n/).slice(Math.max(0, mark.line - 1), mark.line + 1);
+  const hint = hints.find(([pattern]) => lines.some((line) => pattern.test(line)))?.[1];
+  return new YamlFault(`invalid YAML: ${cause}${hint === undefined ? '' : `; ${hint}`}`, base + position);
 }

@@ -1,0 +1,225 @@
+import { describe, expect, it } from 'vitest';
+import { isManifestPath } from '../../../agent/manifests/manifest-path.js';
+import {
+  approval,
+  cloneSet,
+  cloneSetTarget,
+  configMap,
+  deployment,
+  read,
+  readObjects,
+  rollout,
+  spread,
+  template,
+  withMetadata,
+} from './repository.js';
+
+describe('which files count', () => {
+  it('reads YAML and JSON outside dot-folders and dotfiles', () => {
+    const paths = ['a.yaml', 'b/c.yml', 'D.JSON', 'README.md', '.tool.yaml', '.github/ci.yml', 'a/.b/c.yaml'];
+    expect(paths.filter(isManifestPath)).toEqual(['a.yaml', 'b/c.yml', 'D.JSON']);
+  });
+
+  it('skips and lists files that are no manifests', () => {
+    const { skipped, problems } = read({
+      'values.yaml': 'replicas: 3\nreplicas: 4',
+      'list.json': '[1]',
+      'note.yaml': '# later',
+    });
+    expect(skipped).toEqual(['list.json', 'note.yaml', 'values.yaml']);
+    expect(problems).toEqual([]);
+  });
+
+  it('warns of an empty file, which a failed export leaves', () => {
+    expect(read({ 'rollout.yaml': '' }).warnings).toEqual(['rollout.yaml:1:1: this file is empty']);
+  });
+
+  it.each([
+    ['only a kind', { ...configMap(), apiVersion: undefined }, 'apiVersion is required'],
+    ['only an apiVersion', { ...configMap(), kind: undefined }, 'kind is required'],
+    ['a misspelt header', 'apiversion: v1\nkind: Pod', 'did you mean apiVersion?'],
+    ['a bare list of objects', JSON.stringify([configMap()]), 'kind: List'],
+    [
+      'a gate that lost its header',
+      { ...rollout(), apiVersion: undefined, kind: undefined },
+      'kind is required',
+    ],
+    ['a stray --- inside an object', [configMap(), { more: 'data' }], 'kind is required'],
+    ['SOPS', { ...configMap(), sops: { version: '3' } }, 'SOPS-encrypted'],
+    ['a Git LFS pointer', 'version https://git-lfs.example.test/spec/v1\nsize 1\n', 'Git LFS'],
+  ])('does not skip %s', (_, file, message) => {
+    const { errors, skipped, objects } = read({ 'a.yaml': file });
+    expect(errors.join('\n')).toContain(message);
+    expect([skipped, objects]).toEqual([[], []]);
+  });
+
+  it('refuses a kustomization, with the files it names in subfolders', () => {
+    const { errors, objects } = read({
+      'app/kustomization.yaml': 'namespace: prod\nresources: [parts/a.yaml]',
+      'app/parts/a.yaml': configMap('a'),
+      'app/other/b.yaml': configMap('b'),
+    });
+    expect(errors).toEqual([
+      expect.stringContaining('kustomize build'),
+      expect.stringContaining('belongs to app/kustomization.yaml'),
+    ]);
+    expect(objects.map(({ object }) => object.metadata.name)).toEqual(['b']);
+  });
+
+  it('refuses a Helm chart, even where a template is valid YAML', () => {
+    const { errors, objects } = read({
+      'chart/Chart.yaml': 'apiVersion: v2\nname: x',
+      'chart/templates/a.yaml': configMap(),
+    });
+    expect(errors[0]).toContain('helm template');
+    expect(objects).toEqual([]);
+  });
+});
+
+describe('an ordinary object', () => {
+  it('passes through as written, without a namespace being added', () => {
+    const policy = {
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'p' },
+      spec: { podSelector: {}, ingress: [{ from: [] }], egress: null },
+    };
+    expect(readObjects(policy).objects).toEqual([
+      { object: policy, origin: { file: 'app.yaml', line: 1, column: 1 } },
+    ]);
+  });
+
+  it('loses what the server added to an export', () => {
+    const annotations = {
+      'deployment.kubernetes.io/revision': '3',
+      'kubectl.kubernetes.io/last-applied-configuration': '{}',
+    };
+    const server = {
+      uid: 'u',
+      resourceVersion: '5',
+      generation: 2,
+      creationTimestamp: null,
+      managedFields: [{}],
+      annotations,
+    };
+    const { objects, spec } = readObjects(
+      ...[configMap(), deployment()].map((object) => ({ ...withMetadata(object, server), status: { a: 1 } })),
+    );
+    expect([objects[0].object, spec.deployment]).toEqual([configMap(), deployment()]);
+  });
+
+  it.each([
+    [{ name: '..' }, 'metadata.name may not'],
+    [{ name: 'a/b' }, 'metadata.name may not'],
+    [{ name: 'a%2Fb' }, 'metadata.name may not'],
+    [{ name: 'a?watch' }, 'metadata.name may not'],
+    [{ name: 7 }, 'metadata.name must be a string'],
+    [{ name: undefined, generateName: 'job-' }, 'a new object at every sync'],
+    [{ namespace: '../kube-system' }, 'metadata.namespace must be'],
+    [{ labels: { version: 1.5 } }, 'metadata.labels.version must be a string'],
+    [{ labels: { 'gitweir.io/held': 'true' } }, 'is reserved'],
+    [{ annotations: { 'gitweir.io/size': '1' } }, 'is reserved'],
+  ])('is refused with the metadata %j', (metadata, message) => {
+    expect(readObjects(withMetadata(configMap(), metadata)).errors).toEqual([
+      expect.stringContaining(message),
+    ]);
+  });
+
+  it.each([
+    [{ apiVersion: 'apps/../v1' }, 'apiVersion must look like'],
+    [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'Release' }, 'written by the agent'],
+    [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'AgentStatus' }, 'written by the agent'],
+    [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'ReleasePolicy' }, 'not supported yet'],
+    [{ apiVersion: 'rollouts.kruise.io/v1alpha1', kind: 'TrafficRouting' }, 'not supported'],
+    [{ apiVersion: 'extensions/v1beta1', kind: 'Deployment' }, 'did you mean Deployment in apps/v1?'],
+    [{ kind: 'Service', spec: { ports: [{ port: 80 }, { port: 80, protocol: 'TCP' }] } }, 'repeats 80/TCP'],
+    [
+      {
+        apiVersion: 'batch/v1',
+        kind: 'Job',
+        spec: { template: template('j', { env: [{ name: 'A' }, { name: 'A' }] }) },
+      },
+      'repeats A',
+    ],
+  ])('is refused as %j', (fields, message) => {
+    expect(readObjects({ ...configMap(), ...fields }).errors).toEqual([expect.stringContaining(message)]);
+  });
+
+  it("may be another project's Rollout, or another Kruise kind", () => {
+    const others = [
+      { ...rollout(), apiVersion: 'argoproj.io/v1alpha1' },
+      { ...cloneSet(), kind: 'SidecarSet' },
+    ];
+    expect(readObjects(...others).objects.map(({ object }) => object)).toEqual(others);
+  });
+
+  it('has bad Secret values named by key alone', () => {
+    const { errors } = readObjects({
+      ...configMap(),
+      kind: 'Secret',
+      data: { a: 'hunter2' },
+      stringData: { b: 424242 },
+    });
+    expect(errors).toEqual([
+      expect.stringContaining('data.a must be base64'),
+      expect.stringContaining('stringData.b must be a string'),
+    ]);
+    expect(errors.join()).not.toMatch(/hunter2|424242/);
+  });
+});
+
+describe('the same object twice', () => {
+  it('freezes both folders, whatever the versions', () => {
+    const thing = (version: string) => ({ ...configMap(), apiVersion: `example.test/${version}` });
+    const { errors, frozenFolders } = read({ 'a/x.yaml': thing('v1'), 'b/x.yaml': thing('v2') });
+    expect(errors).toEqual([
+      expect.stringMatching(/^a\/x.yaml.*at b\/x.yaml:1$/),
+      expect.stringMatching(/^b\/x.yaml.*at a\/x.yaml:1$/),
+    ]);
+    expect(frozenFolders).toEqual(['a', 'b']);
+  });
+
+  it('includes a CloneSet and a Deployment of one name', () => {
+    expect(readObjects(deployment(), cloneSet()).errors).toEqual([
+      expect.stringContaining('also as the Deployment'),
+    ]);
+  });
+});
+
+it('survives damage to any one field, and never lets the workload through without its gates', () => {
+  const patch = {
+    metadata: { labels: { a: 'b' } },
+    spec: { containers: [{ name: 'main', env: [{ name: 'A', value: 'b' }] }] },
+  };
+  const sound = [
+    cloneSet({ updateStrategy: { maxSurge: 1 } }),
+    rollout({}, { workloadRef: cloneSetTarget }),
+    spread([{ name: 'a', maxReplicas: 2, tolerations: [{ operator: 'Exists' }], patch }], {
+      targetRef: cloneSetTarget,
+    }),
+    deployment({}, 'api'),
+    configMap(),
+    approval(),
+  ];
+  const pathsOf = (value: unknown): string[][] =>
+    typeof value === 'object' && value !== null
+      ? Object.entries(value).flatMap(([key, member]) => [
+          [key],
+          ...pathsOf(member).map((path) => [key, ...path]),
+        ])
+      : [];
+  // "wbe" is also a slip for the workload's name. A gate that names something else entirely holds nothing.
+  const junk = [undefined, null, '', 'wbe', -1, 0.5, true, [], [null], [[]], {}, { $patch: 'delete' }];
+  for (const path of pathsOf(sound).filter(({ length }) => length > 1)) {
+    for (const value of junk) {
+      const objects = JSON.parse(JSON.stringify(sound));
+      path.slice(0, -1).reduce((parent, key) => parent[key], objects)[path.at(-1)] = value;
+      const files = objects
+        .map((object) => JSON.stringify(object))
+        .map((text, index) => [`${index === 5 ? 'approvals' : index}/a.json`, text]);
+      const web = read(Object.fromEntries(files)).workloads.find(({ key }) => key === 'shop/web')?.spec;
+      const isGated = web === undefined || (web.rollout !== undefined && web.subsets.length > 0);
+      expect(isGated, `${path.join('.')} = ${JSON.stringify(value)}`).toBe(true);
+    }
+  }
+});
