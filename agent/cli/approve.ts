@@ -1,0 +1,54 @@
+import { type Command, Option } from 'commander';
+import { stepSize } from '../release/step-size.js';
+import { counted } from './describe-workload.js';
+import { InvalidInput } from './invalid-input.js';
+import { type Decision, decisionCommand, type GatedWorkload, writeDecision } from './write-decision.js';
+
+interface Options {
+  path: string;
+  step?: string;
+  all?: boolean;
+}
+
+export function approveCommand(): Command {
+  return decisionCommand('approve')
+    .description('write the file that lets a release leave a step; commit it to approve')
+    .addOption(new Option('--step <n>', 'the last step that the release may leave, from 1'))
+    .addOption(new Option('--all', 'approve every step'))
+    .action(async (target: string, options: Options) => {
+      if ((options.step !== undefined) === (options.all === true))
+        throw new InvalidInput('give either --step N or --all');
+      await writeDecision(target, options.path, (workload) => approval(workload, options.step));
+    });
+}
+
+function approval(workload: GatedWorkload, written: string | undefined): Decision {
+  const { key, spec, gate } = workload;
+  const step = written === undefined ? gate.steps.length : Number(written);
+  if (!Number.isInteger(step) || step < 1 || step > gate.steps.length) {
+    throw new InvalidInput(
+      `--step must be from 1 to ${gate.steps.length}, the steps of the Rollout ${gate.name}`,
+    );
+  }
+  const effect = [
+    `Revision ${spec.revision} of ${key} may leave step ${step} of ${gate.steps.length}. ${outcome(workload, step)}`,
+  ];
+  if (spec.paused) effect.push("The Rollout's strategy.paused still stops it.");
+  if (spec.approval?.decision === 'abort' && spec.approval.revision === spec.revision) {
+    effect.push(
+      `This replaces an abort. If the agent has seen that, only \`gitweir retry ${key}\` lifts it.`,
+    );
+  }
+  return { decision: 'approve', step, effect };
+}
+
+function outcome({ spec, gate: { steps } }: GatedWorkload, approved: number): string {
+  const next = steps.findIndex(({ pause }, index) => index >= approved && pause === 'Approval') + 1;
+  if (next === 0) return 'It goes on to all pods without another approval.';
+  const replicas = spec.deployment.spec.replicas;
+  const pods =
+    replicas === undefined
+      ? steps[next - 1]?.replicas
+      : `${stepSize(steps, next, replicas)} of ${counted(replicas, 'pod')}`;
+  return `It waits again at step ${next} (${pods ?? ''}).`;
+}

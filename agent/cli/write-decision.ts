@@ -1,0 +1,112 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Command } from 'commander';
+import type { ApprovalSpec, Gate, ReleaseSpec } from '../../schemas/types/release.js';
+import type { Declaration, SourceFile } from '../manifests/declaration.js';
+import { isApprovalPath } from '../manifests/manifest-path.js';
+import { readDeclaration } from '../manifests/read-declaration.js';
+import { readFiles } from '../manifests/read-file.js';
+import { readFolder } from '../manifests/read-folder.js';
+import { suggestion } from '../manifests/spelling.js';
+import { printYaml } from '../manifests/yaml/print.js';
+import { InvalidInput } from './invalid-input.js';
+import { errorsAmong, problemLine } from './problem-lines.js';
+
+export interface GatedWorkload {
+  key: string;
+  spec: ReleaseSpec;
+  gate: Gate;
+}
+
+export interface Decision extends Pick<ApprovalSpec, 'decision' | 'step'> {
+  /** What it will do once it is committed. */
+  effect: string[];
+}
+
+/** The arguments that approve, abort and retry share. */
+export function decisionCommand(name: string): Command {
+  return new Command(name)
+    .argument('<namespace/name>', 'the workload, or its Rollout')
+    .option('--path <dir>', 'the folder of the checkout that the agent syncs', '.');
+}
+
+/** Writes a decision on the revision that the checkout declares. The user commits it. */
+export async function writeDecision(
+  target: string,
+  dir: string,
+  decide: (workload: GatedWorkload) => Decision,
+): Promise<void> {
+  const files = await readFolder(dir);
+  const workload = findGated(target, readDeclaration(files), dir);
+  const { effect, ...decision } = decide(workload);
+  const path = `approvals/${workload.key}.yaml`;
+  refuseRivalFiles(files, workload.key, path, dir);
+
+  const { name, namespace } = workload.spec.deployment.metadata;
+  const approval = {
+    apiVersion: 'gitweir.io/v1alpha1',
+    kind: 'Approval',
+    metadata: { name, namespace },
+    spec: { revision: workload.spec.revision, ...decision, issuedAt: new Date().toISOString() },
+  };
+  const file = join(dir, path);
+  await mkdir(dirname(file), { recursive: true });
+  // Always in quotes, so that a revision of digits alone stays a string when the file is edited by hand.
+  await writeFile(file, printYaml(approval).replace(/^( {2}(?:revision|issuedAt): )([^"\n]+)$/gm, '$1"$2"'));
+  process.stdout.write(
+    [...effect, `Wrote ${file}. Commit and push it for this to take effect.`, ''].join('\n'),
+  );
+}
+
+function findGated(
+  target: string,
+  { workloads, withheld, problems }: Declaration,
+  dir: string,
+): GatedWorkload {
+  const errors = errorsAmong(problems)
+    .map((problem) => `\n${problemLine(problem, dir)}`)
+    .join('');
+  const reason = withheld.get(target);
+  if (reason !== undefined) throw new InvalidInput(`${target} is withheld: ${reason}${errors}`);
+
+  const gated = workloads.flatMap(({ key, spec }) =>
+    spec.rollout ? [{ key, spec, gate: spec.rollout }] : [],
+  );
+  const isDeclared = workloads.some(({ key }) => key === target);
+  // A workload's own name comes first: a decision must never land on another workload.
+  const found = gated.find(({ key, spec, gate }) =>
+    isDeclared ? key === target : `${spec.deployment.metadata.namespace ?? ''}/${gate.name}` === target,
+  );
+  if (found !== undefined) return found;
+  if (isDeclared) throw new InvalidInput(`${target} has no enabled Rollout, so there is nothing to decide`);
+  const unless = errors === '' ? '' : `\nIt may be hidden by an error:${errors}`;
+  throw new InvalidInput(
+    `${unknownTarget(
+      target,
+      gated.map(({ key }) => key),
+      dir,
+    )}${unless}`,
+  );
+}
+
+function unknownTarget(target: string, keys: string[], dir: string): string {
+  const namesake = keys.find((key) => key.endsWith(`/${target}`));
+  if (!/^[^/]+\/[^/]+$/.test(target))
+    return `expected NAMESPACE/NAME, as in ${namesake ?? keys[0] ?? 'shop/web'}`;
+  const hint =
+    suggestion(target, keys) || (keys.length === 0 ? '; is --path the folder that the agent syncs?' : '');
+  return `no workload or Rollout ${target} is declared under ${dir}${hint}`;
+}
+
+/** Two files for one workload would cancel each other, and a shared file would lose its other decisions. */
+function refuseRivalFiles(files: SourceFile[], key: string, path: string, dir: string): void {
+  for (const { source, manifests } of readFiles(files.filter((file) => isApprovalPath(file.path)))) {
+    const file = join(dir, source.file);
+    if (source.file !== path && manifests.some((manifest) => manifest.key === key)) {
+      throw new InvalidInput(`${file} already holds a decision on ${key}; remove it first`);
+    }
+    const other = source.file === path ? manifests.find((manifest) => manifest.key !== key) : undefined;
+    if (other !== undefined)
+      throw new InvalidInput(`${file} also holds a decision on ${other.key}; move that to a file of its own`);
+  }
+}
