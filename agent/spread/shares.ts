@@ -12,7 +12,8 @@ export function sharesOf(subsets: readonly Subset[], replicas: number): Shares {
   const shares: Shares = new Map();
   let left = replicas;
   for (const { name, maxReplicas } of subsets) {
-    const share = maxReplicas === undefined ? left : Math.min(left, countOf(maxReplicas, replicas, Math.ceil));
+    const share =
+      maxReplicas === undefined ? left : Math.min(left, countOf(maxReplicas, replicas, Math.ceil));
     shares.set(name, share);
     left -= share;
   }

@@ -273,13 +273,9 @@ export interface Revision {
    */
   subsets: Subset[];
   /**
-   * It was found running, so its id is no hash of what git declared.
+   * The id it had until git declared the same pods in other words.
    */
-  adopted?: boolean;
-  /**
-   * The id it had until git declared the same template.
-   */
-  adoptedAs?: string;
+  formerId?: string;
 }
 /**
  * The release in flight.
@@ -288,7 +284,7 @@ export interface Run {
   target: Revision;
   gate?: Gate;
   /**
-   * From 1. Beyond the last step, the release is being promoted.
+   * From 1; 0 until it may start. Beyond the last step, the release is being promoted.
    */
   step: number;
   /**

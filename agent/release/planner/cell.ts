@@ -1,0 +1,42 @@
+/** Where a pod belongs: one revision in one subset, as that subset is written now. */
+export interface CellKey {
+  revision: string;
+  subset: string;
+  /** A hash of the subset's affinity, tolerations and patch, so that an edited subset makes a new cell. */
+  placement: string;
+}
+
+/** One ReplicaSet, as the planner sees it. The counts may lag behind `size` until it is `observed`. */
+export interface Cell extends CellKey {
+  name: string;
+  size: number;
+  pods: number;
+  ready: number;
+  available: number;
+  /** The ReplicaSet controller has seen the current size. */
+  observed: boolean;
+  /** Why it cannot create its pods. */
+  failure?: string;
+}
+
+export function sameKey(left: CellKey, right: CellKey): boolean {
+  return left.revision === right.revision && left.placement === right.placement;
+}
+
+/** Its last resize has played out. Resizing earlier could spend the same budget twice. */
+export function isSettled(cell: Cell): boolean {
+  return cell.observed && (cell.pods === cell.size || (cell.failure !== undefined && cell.pods < cell.size));
+}
+
+/** The most pods that the cell can have right now. */
+export function footprint(cell: Cell): number {
+  return Math.max(cell.size, cell.pods);
+}
+
+/**
+ * The pods that are sure to be available at `size`. A ReplicaSet removes unready pods first, but among ready
+ * ones it may well pick an available pod over one that is still within `minReadySeconds`.
+ */
+export function availableAt(cell: Cell, size: number): number {
+  return Math.max(0, cell.available - Math.max(0, cell.ready - size));
+}

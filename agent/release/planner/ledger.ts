@@ -1,0 +1,90 @@
+import type { ApprovalSpec, Gate, Ledger, Revision } from '../../../schemas/types/release.js';
+import { admitApproval, isSpent, spend } from '../../gates/approval.js';
+import { sameData } from '../../manifests/digest.js';
+import { inheritPlacement, sameRuntime } from '../../spread/placement.js';
+
+/** What git asks of a workload, once the API server has agreed that its pods are valid. */
+export interface Intent {
+  revision: Revision;
+  rollout?: Gate;
+  approval?: ApprovalSpec;
+}
+
+/** Starts, continues, cancels or replaces the release, so that it is about the revision that git declares. */
+export function followGit(before: Ledger, intent: Intent): Ledger {
+  const { revision, approval } = intent;
+  let ledger = heedAbort(liftAbort(before, intent), approval, revision.id);
+  const stable = recognise(ledger.stable, revision) ?? (ledger.aborted ? undefined : revision);
+  if (!stable) return ledger;
+
+  const atStable = stable.id === revision.id;
+  ledger = {
+    ...ledger,
+    stable: {
+      ...stable,
+      subsets: atStable ? revision.subsets : inheritPlacement(stable.subsets, revision.subsets),
+    },
+    previous: recognise(ledger.previous, revision),
+    // Taking the Rollout away is no approval: its steps stay in force until nothing is left to release.
+    gate: intent.rollout ?? (atStable ? undefined : ledger.gate),
+  };
+  if (atStable) ledger = { ...endRun(ledger, 'Reverted'), aborted: undefined };
+  else if (!ledger.aborted) ledger = runTowards(ledger, revision);
+  return admitApproval(ledger, approval);
+}
+
+/** An abort is the one decision that counts even while the workload's manifests cannot be read. */
+export function heedAbort(ledger: Ledger, approval: ApprovalSpec | undefined, revision: string): Ledger {
+  const applies = approval?.decision === 'abort' && approval.revision === revision;
+  if (!applies || ledger.aborted?.revision === revision || ledger.stable?.id === revision) return ledger;
+  return abort(ledger, revision, 'git aborts it');
+}
+
+export function abort(ledger: Ledger, revision: string, cause: string): Ledger {
+  return { ...endRun(ledger, 'Aborted'), aborted: { revision, cause } };
+}
+
+export function promote(ledger: Ledger): Ledger {
+  const { run, stable } = ledger;
+  if (!run) return ledger;
+  return {
+    ...endRun(ledger, run.rollback ? 'RolledBack' : 'Promoted'),
+    stable: run.target,
+    // A revision that was rolled back has to pass the gates again.
+    previous: run.rollback ? undefined : stable,
+  };
+}
+
+function liftAbort(ledger: Ledger, { revision, approval }: Intent): Ledger {
+  const retried =
+    approval?.decision === 'retry' && approval.revision === revision.id && !isSpent(ledger, approval);
+  return retried || ledger.aborted?.revision !== revision.id ? { ...ledger, aborted: undefined } : ledger;
+}
+
+function runTowards(ledger: Ledger, target: Revision): Ledger {
+  if (ledger.run?.target.id === target.id) return { ...ledger, run: { ...ledger.run, target } };
+  const rollback = ledger.previous?.id === target.id;
+  return {
+    ...endRun(ledger, 'Superseded'),
+    run: {
+      target,
+      step: 0,
+      approvedStep: 0,
+      approvals: [],
+      ...(rollback ? { rollback } : { gate: ledger.gate }),
+    },
+  };
+}
+
+function endRun(ledger: Ledger, outcome: Ledger['outcome']): Ledger {
+  const { run, ...rest } = ledger;
+  return run ? { ...spend(rest, run.target.id, run.approvals), outcome } : ledger;
+}
+
+/** Gives a known revision git's name for it, when git declares the very same pods in other words. */
+function recognise(known: Revision | undefined, declared: Revision): Revision | undefined {
+  if (!known || known.id === declared.id) return known;
+  const samePods =
+    sameData(known.template, declared.template) && sameRuntime(known.subsets, declared.subsets);
+  return samePods ? { ...known, id: declared.id, formerId: known.id } : known;
+}

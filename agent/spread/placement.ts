@@ -1,0 +1,38 @@
+import type { Subset } from '../../schemas/types/release.js';
+import { digest, identicalData, withNulls } from '../manifests/digest.js';
+import { joinSubset, splitSubset } from './cell-template.js';
+
+/** Names what a subset does to its pods, apart from what they run. A quota is not part of it. */
+export function placementOf(subset: Subset): string {
+  return digest(withNulls({ ...splitSubset(subset).placement, maxReplicas: undefined }));
+}
+
+export function sameRuntime(left: Subset[], right: Subset[]): boolean {
+  return identicalData(Object.fromEntries(runtimesOf(left)), Object.fromEntries(runtimesOf(right)));
+}
+
+/**
+ * The subsets for stable pods while git declares another revision. Quotas and placement follow git at once;
+ * what the pods run stays as it was approved.
+ */
+export function inheritPlacement(stable: Subset[], declared: Subset[]): Subset[] {
+  const approved = runtimesOf(stable);
+  // A subset that comes or goes with its own containers (an image for Arm nodes, say) is part of the release.
+  const lacksOneOf = (subsets: Subset[], patched: Map<string, unknown>): boolean =>
+    [...patched.keys()].some((name) => !subsets.some((subset) => subset.name === name));
+  if (lacksOneOf(declared, approved) || lacksOneOf(stable, runtimesOf(declared))) return stable;
+  return declared.map((subset) => joinSubset(splitSubset(subset).placement, approved.get(subset.name)));
+}
+
+export function withoutRuntime(subsets: Subset[]): Subset[] {
+  return subsets.map((subset) => splitSubset(subset).placement);
+}
+
+function runtimesOf(subsets: Subset[]): Map<string, Record<string, unknown>> {
+  const runtimes = new Map<string, Record<string, unknown>>();
+  for (const subset of subsets) {
+    const { runtime } = splitSubset(subset);
+    if (runtime) runtimes.set(subset.name, runtime);
+  }
+  return runtimes;
+}

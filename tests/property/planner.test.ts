@@ -1,0 +1,31 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { scenario } from './support/scenario.js';
+import { Simulation } from './support/simulation.js';
+
+const seed = Number(process.env.PROPERTY_SEED ?? 20_300_101);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 600);
+
+test('the planner stays gated, exact and available after every action, and converges', { timeout: 0 }, () => {
+  const seen = new Set();
+  fc.assert(
+    fc.property(fc.limitShrink(scenario, 1000), ({ start, actions }) => {
+      const simulation = new Simulation(start);
+      for (const action of actions) simulation.act(action);
+      for (const event of simulation.seen) seen.add(event);
+      simulation.checkResting();
+      simulation.checkConverges();
+    }),
+    { seed, numRuns },
+  );
+  expect([...seen].sort()).toEqual([
+    'Aborted',
+    'Approval',
+    'Promoted',
+    'Reverted',
+    'RolledBack',
+    'Superseded',
+    'Timer',
+    'Withdrawn',
+  ]);
+});

@@ -1,0 +1,56 @@
+import { expectedNewPods } from '../../support/expected.js';
+
+/** The most pods that git has let each revision have, worked out from the commits alone. */
+export class GateOracle {
+  stable = 'v1';
+  previous = undefined;
+  release = undefined;
+  rollout = undefined;
+  spent = new Set();
+
+  read({ revision, rollout, approval }, now) {
+    this.rollout = rollout ?? (revision === this.stable ? undefined : this.rollout);
+    if (this.release?.revision !== revision) this.end();
+    const file = approval?.revision === revision && !this.spent.has(approval) ? approval : undefined;
+    if (file?.decision === 'retry' || this.aborted !== revision) this.aborted = undefined;
+    if (file?.decision === 'abort') this.abort(revision);
+    if (revision === this.stable || this.aborted) return;
+
+    const steps = revision === this.previous ? [] : (this.rollout?.steps ?? []);
+    this.release ??= { revision, steps, startedAt: now, files: [], everApproved: 0 };
+    this.release.approved = file?.decision === 'approve' ? file.step : 0;
+    this.release.everApproved = Math.max(this.release.everApproved, this.release.approved);
+    if (file) this.release.files.push(file);
+  }
+
+  /** Infinity once nothing holds the revision back. */
+  allowed(revision, replicas, now) {
+    if (revision === this.stable) return Infinity;
+    if (revision !== this.release?.revision) return 0;
+    const { steps, approved, everApproved, startedAt } = this.release;
+    const holds = ({ pause, seconds }, index) =>
+      pause === 'Approval'
+        ? index >= approved
+        : pause === 'Timer' && index >= everApproved && now < startedAt + seconds * 1000;
+    const reached = steps.slice(0, steps.findIndex(holds) + 1).map((step) => step.replicas);
+    return reached.length === 0 ? Infinity : expectedNewPods(reached, replicas);
+  }
+
+  promote() {
+    const { revision } = this.release;
+    this.previous = revision === this.previous ? undefined : this.stable;
+    this.stable = revision;
+    this.end();
+  }
+
+  abort(revision) {
+    if (revision === this.stable) return;
+    this.aborted = revision;
+    this.end();
+  }
+
+  end() {
+    for (const file of this.release?.files ?? []) this.spent.add(file);
+    this.release = undefined;
+  }
+}
