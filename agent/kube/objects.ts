@@ -58,6 +58,7 @@ export interface WorkloadCondition {
 export interface WorkloadStatus {
   observedGeneration?: number;
   replicas?: number;
+  updatedReplicas?: number;
   readyReplicas?: number;
   availableReplicas?: number;
   conditions?: WorkloadCondition[];

@@ -1,0 +1,104 @@
+import agentStatusSchema from '../../schemas/agent-status.json' with { type: 'json' };
+import releaseSchema from '../../schemas/release.json' with { type: 'json' };
+import type { KubeObject } from '../kube/objects.js';
+import { AGENT_STATUSES, CRDS, RELEASES, type Resource } from '../kube/resources.js';
+
+interface Schema {
+  $ref?: string;
+  type?: string | string[];
+  description?: string;
+  format?: string;
+  enum?: string[];
+  minimum?: number;
+  required?: string[];
+  additionalProperties?: boolean;
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  definitions?: Record<string, Schema>;
+}
+
+interface Column {
+  name: string;
+  jsonPath: string;
+  type?: 'integer' | 'date';
+  /** 1 shows only with `-o wide`. */
+  priority?: 1;
+}
+
+const AGE: Column = { name: 'Age', jsonPath: '.metadata.creationTimestamp', type: 'date' };
+const MESSAGE: Column = { name: 'Message', jsonPath: '.status.message' };
+
+export function crdObjects(): KubeObject[] {
+  return [
+    crd(RELEASES, releaseSchema, [
+      { name: 'Phase', jsonPath: '.status.phase' },
+      { name: 'Step', jsonPath: '.status.step' },
+      { name: 'Pods', jsonPath: '.status.pods' },
+      { name: 'Stable', jsonPath: '.status.stableRevision', priority: 1 },
+      { name: 'Target', jsonPath: '.status.targetRevision', priority: 1 },
+      AGE,
+      MESSAGE,
+    ]),
+    crd(AGENT_STATUSES, agentStatusSchema, [
+      { name: 'Ready', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+      { name: 'Errors', jsonPath: '.status.counts.errors', type: 'integer' },
+      { name: 'Warnings', jsonPath: '.status.counts.warnings', type: 'integer' },
+      { name: 'Waiting', jsonPath: '.status.counts.waiting', type: 'integer' },
+      { name: 'Fetched', jsonPath: '.status.fetchedCommit', priority: 1 },
+      { name: 'Applied', jsonPath: '.status.appliedCommit', priority: 1 },
+      AGE,
+      MESSAGE,
+    ]),
+  ];
+}
+
+function crd(
+  { apiVersion, kind, plural }: Resource,
+  schema: Schema,
+  columns: Column[],
+): KubeObject & { spec: object } {
+  const [group = '', version] = apiVersion.split('/');
+  return {
+    apiVersion: CRDS.apiVersion,
+    kind: CRDS.kind,
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural, singular: kind.toLowerCase(), categories: ['gitweir'] },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          additionalPrinterColumns: columns.map((column) => ({ type: 'string', ...column })),
+          schema: { openAPIV3Schema: structural(schema, schema.definitions ?? {}) },
+        },
+      ],
+    },
+  };
+}
+
+/** A CRD's schema has no references, no type unions and no `additionalProperties: false`. */
+function structural(schema: Schema, definitions: Record<string, Schema>): object {
+  const referred = definitions[schema.$ref?.replace('#/definitions/', '') ?? ''];
+  if (referred) return structural(referred, definitions);
+  const { type, description, format, minimum, required, properties, items } = schema;
+  if (Array.isArray(type)) return { description, 'x-kubernetes-int-or-string': true };
+  return {
+    type,
+    description,
+    format,
+    minimum,
+    required,
+    enum: schema.enum,
+    items: items && structural(items, definitions),
+    properties:
+      properties &&
+      Object.fromEntries(
+        Object.entries(properties).map(([name, member]) => [name, structural(member, definitions)]),
+      ),
+    'x-kubernetes-preserve-unknown-fields': schema.additionalProperties === true ? true : undefined,
+  };
+}

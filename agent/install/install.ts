@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeClient } from '../kube/client.js';
+import { Discovery } from '../kube/discovery.js';
+import type { KubeObject } from '../kube/objects.js';
+import { AGENT_STATUSES, NAMESPACES, objectPath, RELEASES } from '../kube/resources.js';
+import { crdObjects } from './crds.js';
+import { guardObjects } from './guards.js';
+import { probeGuards } from './probe-guards.js';
+
+const PATIENCE_MS = 30_000;
+const POLL_MS = 250;
+
+export function installObjects(namespace: string): KubeObject[] {
+  const { apiVersion, kind } = NAMESPACES;
+  return [{ apiVersion, kind, metadata: { name: namespace } }, ...crdObjects(), ...guardObjects()];
+}
+
+/** Applies the namespace, the CRDs and the guards, and returns once they are in force. */
+export async function install(
+  client: KubeClient,
+  namespace: string,
+  onApplied: (object: KubeObject) => void,
+): Promise<void> {
+  const discovery = new Discovery(client);
+  const located = [];
+  for (const object of installObjects(namespace)) {
+    const resource = await discovery.resolve(object.apiVersion, object.kind);
+    if (!resource)
+      throw new Error(`the cluster does not serve ${object.kind}; gitweir needs Kubernetes 1.30 or later`);
+    located.push({ object, path: objectPath(resource, object.metadata) });
+  }
+  for (const { object, path } of located) {
+    await client.apply(path, object);
+    onApplied(object);
+  }
+
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const problem = (await unservedCrd(discovery)) ?? (await probeGuards(client, namespace));
+    if (problem === undefined) return;
+    if (Date.now() > deadline) throw new Error(`everything is applied, but ${problem}`);
+    await sleep(POLL_MS);
+  }
+}
+
+export async function unservedCrd(discovery: Discovery): Promise<string | undefined> {
+  for (const { apiVersion, kind } of [RELEASES, AGENT_STATUSES]) {
+    if (!(await discovery.resolve(apiVersion, kind)))
+      return `the cluster does not serve ${kind} (${apiVersion})`;
+  }
+  return undefined;
+}

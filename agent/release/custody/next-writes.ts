@@ -1,0 +1,125 @@
+import type { Ledger, Revision } from '../../../schemas/types/release.js';
+import type { Deployment } from '../../kube/objects.js';
+import type { Plan } from '../planner/plan.js';
+import { isExact } from '../planner/table.js';
+import { deleteEmptyCells, guardCell, resizeCell, unguardCell } from './cell-writes.js';
+import { type Apply, applyDeployment, type Overlay } from './desired-deployment.js';
+import {
+  carryStableTemplate,
+  clearMissedDeadline,
+  clearRollingUpdate,
+  hold,
+  removeTraces,
+  reportForController,
+  unpause,
+} from './hold.js';
+import { isGuarded, isHeld } from './marks.js';
+import type { LiveCell } from './read-cells.js';
+import { templateOf } from './templates.js';
+import type { Write } from './write.js';
+
+export interface Custody {
+  declared: Deployment;
+  live: Deployment | undefined;
+  cells: LiveCell[];
+  plan: Plan;
+  guardsAct: boolean;
+  /** Whether this desired state is still to be applied. Never, while git's word is in doubt. */
+  isDue: (apply: Apply) => boolean;
+  /** The API server refused the last write. */
+  refused: boolean;
+}
+
+/** Whether the Deployment is to be held, with the agent sizing its ReplicaSets. */
+export function needsCells({ stable, run }: Ledger): boolean {
+  return run !== undefined || (stable?.subsets.length ?? 0) > 0;
+}
+
+/**
+ * The next writes for a governed Deployment. Each rung is safe to stop at, and a rung is reached only when
+ * those above it have nothing to do, so after a crash the same ladder finds its place again.
+ */
+export function nextWrites(custody: Custody): Write[] {
+  const { live, plan, cells, guardsAct } = custody;
+  const { stable } = plan.ledger;
+  if (!stable || live?.metadata.deletionTimestamp !== undefined) return [];
+  const held = needsCells(plan.ledger);
+
+  if (!live) return held && !guardsAct ? [] : applied(custody, { stable, held });
+  if (isHeld(live)) {
+    return firstOf(
+      () => carryStableTemplate(live, stable),
+      () => applied(custody, { stable, held: true }),
+      () => (!held && isExact(plan.rows) ? handBack(custody, live) : sizeCells(custody, live)),
+    );
+  }
+  // Guarded cells under a Deployment that someone let go would block its controller.
+  if (held || cells.some(({ replicaSet }) => isGuarded(replicaSet))) return guardsAct ? [hold(live)] : [];
+  return keepPlain(custody, live, stable);
+}
+
+/** For a Deployment that has no Release. */
+export function plainWrites({
+  declared,
+  live,
+  isDue,
+}: Pick<Custody, 'declared' | 'live' | 'isDue'>): Write[] {
+  const apply = applyDeployment(declared, live);
+  if (!isDue(apply)) return live ? removeTraces(live) : [];
+  return firstOf(
+    () => clearRollingUpdate(declared, live),
+    () => [apply],
+  );
+}
+
+function keepPlain(custody: Custody, live: Deployment, stable: Revision): Write[] {
+  const apply = applied(custody, { stable, held: false });
+  return firstOf(
+    () => carryStableTemplate(live, stable),
+    () => (apply.length > 0 ? clearRollingUpdate(custody.declared, live) : []),
+    () => apply,
+    () => removeTraces(live),
+  );
+}
+
+function sizeCells({ cells, plan, guardsAct, refused }: Custody, live: Deployment): Write[] {
+  // Unguarded, the controller would blow a lone cell up to the whole replica count.
+  if (!guardsAct) return [];
+  // Until the controller has seen the hold it may still be resizing. Once cells are guarded it may never report.
+  const holdSeen = (live.status?.observedGeneration ?? 0) >= (live.metadata.generation ?? 0);
+  if (!holdSeen && !cells.some(({ replicaSet }) => isGuarded(replicaSet))) return [];
+
+  const atRest = !plan.ledger.run && isExact(plan.rows);
+  const staysShort = refused || (plan.resizes.length === 0 && plan.wait?.for === 'OldPods');
+  return firstOf(
+    () => cells.flatMap((cell) => guardCell(live, cell)),
+    () => (staysShort ? reportForController(live, cells) : []),
+    () => plan.resizes.map((resize) => resizeCell(live, plan.ledger, resize, cells)),
+    () => clearMissedDeadline(live),
+    () => (atRest ? deleteEmptyCells(cells) : []),
+  );
+}
+
+/** The guards come off before the pause does: the other way round, a crash would leave scaling blocked. */
+function handBack({ cells, declared }: Custody, live: Deployment): Write[] {
+  const survivor = cells.find(({ size }) => size > 0);
+  const template = survivor ? templateOf(survivor.replicaSet) : live.spec.template;
+  return firstOf(
+    () => deleteEmptyCells(cells, survivor),
+    () => cells.toReversed().flatMap(unguardCell),
+    () => [unpause(live, template, declared.spec.strategy)],
+  );
+}
+
+function applied({ declared, live, isDue }: Custody, overlay: Overlay): Write[] {
+  const apply = applyDeployment(declared, live, overlay);
+  return isDue(apply) ? [apply] : [];
+}
+
+function firstOf(...rungs: (() => Write[])[]): Write[] {
+  for (const rung of rungs) {
+    const writes = rung();
+    if (writes.length > 0) return writes;
+  }
+  return [];
+}

@@ -1,0 +1,68 @@
+import type { Revision } from '../../../schemas/types/release.js';
+import type { Deployment, ReplicaSet } from '../../kube/objects.js';
+import { digest, sameData } from '../../manifests/digest.js';
+import type { Cell } from '../planner/cell.js';
+import { isGuarded, PLACEMENT_LABEL, REVISION_ANNOTATION, SUBSET_ANNOTATION } from './marks.js';
+import { embodies, templateOf } from './templates.js';
+
+export interface LiveCell extends Cell {
+  replicaSet: ReplicaSet;
+}
+
+/**
+ * Reads the ReplicaSets that a Deployment owns as cells, best first: of two with one key, the planner keeps
+ * the one that has pods, then the one that Kubernetes takes for the current one.
+ */
+export function readCells(
+  deployment: Deployment,
+  owned: ReplicaSet[],
+  stable: Revision | undefined,
+): LiveCell[] {
+  const ranked = owned.map((replicaSet) => {
+    const current = sameData(templateOf(replicaSet), deployment.spec.template);
+    const rank = `${Number(replicaSet.spec.replicas === 0)}${Number(!current)}`;
+    const { creationTimestamp = '', name } = replicaSet.metadata;
+    return {
+      cell: cellOf(replicaSet, revisionIn(replicaSet, current, stable)),
+      order: rank + creationTimestamp + name,
+    };
+  });
+  return ranked.sort((left, right) => (left.order < right.order ? -1 : 1)).map(({ cell }) => cell);
+}
+
+function revisionIn(replicaSet: ReplicaSet, current: boolean, stable: Revision | undefined): string {
+  const template = templateOf(replicaSet);
+  if (stable && current && !isGuarded(replicaSet) && embodies(template, stable.template)) return stable.id;
+  const recorded = replicaSet.metadata.annotations?.[REVISION_ANNOTATION] ?? foundRevisionId(template);
+  return stable?.formerId === recorded ? stable.id : recorded;
+}
+
+/** The id of a revision that was found running. It cannot collide with one that git declares. */
+export function foundRevisionId(template: unknown): string {
+  return `live-${digest(template, 5)}`;
+}
+
+function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
+  const { metadata, spec, status = {} } = replicaSet;
+  const {
+    replicas = 0,
+    readyReplicas = 0,
+    availableReplicas = 0,
+    observedGeneration = 0,
+    conditions = [],
+  } = status;
+  const { labels = {}, annotations = {} } = spec.template.metadata ?? {};
+  return {
+    replicaSet,
+    revision,
+    name: metadata.name,
+    subset: annotations[SUBSET_ANNOTATION] ?? '',
+    placement: labels[PLACEMENT_LABEL] ?? '',
+    size: spec.replicas,
+    pods: replicas,
+    ready: readyReplicas,
+    available: availableReplicas,
+    observed: observedGeneration >= (metadata.generation ?? 0),
+    failure: conditions.find(({ type, status }) => type === 'ReplicaFailure' && status === 'True')?.message,
+  };
+}

@@ -1,0 +1,22 @@
+import type { Deployment, ReplicaSet } from '../../kube/objects.js';
+
+export interface JsonPatchOperation {
+  op: 'add' | 'remove' | 'replace';
+  path: string;
+  value?: unknown;
+}
+
+/**
+ * One change to the cluster. A write to an existing object goes through only if that object is still as it
+ * was when the write was planned.
+ */
+export type Write = { purpose: string; object: Deployment | ReplicaSet } & (
+  | { verb: 'apply'; fingerprint: string }
+  | { verb: 'create' | 'delete' }
+  | { verb: 'merge' | 'mergeStatus'; patch: { metadata?: object; spec?: object; status?: object } }
+  | { verb: 'edit'; operations: JsonPatchOperation[] }
+);
+
+export function pointer(...segments: string[]): string {
+  return segments.map((segment) => `/${segment.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}

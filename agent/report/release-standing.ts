@@ -1,0 +1,112 @@
+import type { Ledger, ReleaseStatus, Run } from '../../schemas/types/release.js';
+import { sum } from '../release/amount.js';
+import { isSilence, type Obstacle } from '../release/obstacle.js';
+import type { Plan } from '../release/planner/plan.js';
+import { isExact, type Row } from '../release/planner/table.js';
+import { toSeconds } from './conditions.js';
+
+export interface Standing {
+  phase: ReleaseStatus['phase'];
+  reason: string;
+  message: string;
+}
+
+export interface Circumstances {
+  /** `namespace/name` */
+  key: string;
+  plan: Plan;
+  replicas: number;
+  obstacle: Obstacle | undefined;
+  /** The pods may be in place, but the Deployment is not yet as it should be. */
+  finishing: boolean;
+}
+
+/** Says in one line where a release stands and what would move it on. */
+export function standingOf(circumstances: Circumstances): Standing {
+  const { key, plan, obstacle } = circumstances;
+  const { run, aborted, stable } = plan.ledger;
+  if (obstacle && (run || !stable || !isSilence(obstacle))) return { phase: 'Blocked', ...obstacle };
+  if (aborted) {
+    const message = `revision ${aborted.revision} is aborted: ${aborted.cause}; commit a fix, a revert or: gitweir retry ${key}`;
+    return { phase: 'Aborted', reason: 'Aborted', message };
+  }
+  return run ? inFlight(run, circumstances) : atRest(circumstances);
+}
+
+function inFlight(run: Run, { key, plan }: Circumstances): Standing {
+  const { wait = { for: 'Pods' }, rows } = plan;
+  const where = positionOf(run);
+  switch (wait.for) {
+    case 'Approval': {
+      const cause = wait.step < run.step ? 'lost an approval; it waits' : 'waits';
+      const message = `${where} ${cause} for: gitweir approve ${key} --step ${wait.step}`;
+      return { phase: 'AwaitingApproval', reason: 'AwaitingApproval', message };
+    }
+    case 'Replicas': {
+      const message = `${where} waits at zero replicas for pods, or for: gitweir approve ${key} --all`;
+      return { phase: 'AwaitingApproval', reason: 'ScaledToZero', message };
+    }
+    case 'Timer':
+      return {
+        phase: 'Progressing',
+        reason: 'TimedPause',
+        message: `${where} pauses until ${toSeconds(wait.until)}`,
+      };
+    case 'OldPods':
+      return {
+        phase: 'Progressing',
+        reason: 'OldPodsLeaving',
+        message: `${where}: waiting for old pods to exit`,
+      };
+    case 'Overdue': {
+      const message = `${where} is past its progress deadline: ${podsAwaited(rows, run.target.id)}`;
+      return { phase: 'Blocked', reason: 'ProgressDeadlineExceeded', message };
+    }
+    case 'Pods':
+    case 'Resume':
+      return {
+        phase: 'Progressing',
+        reason: 'MovingPods',
+        message: `${where}: ${podsAwaited(rows, run.target.id)}`,
+      };
+  }
+}
+
+function atRest({ plan: { ledger, rows }, replicas, finishing }: Circumstances): Standing {
+  const revision = ledger.stable?.id ?? '';
+  if (!isExact(rows) || sum(rows, ({ cell }) => cell.available) < replicas) {
+    return { phase: 'Progressing', reason: 'MovingPods', message: podsAwaited(rows, revision) };
+  }
+  if (finishing) return { phase: 'Progressing', reason: 'Finishing', message: 'updating the Deployment' };
+  return {
+    phase: 'Healthy',
+    reason: ledger.outcome ?? 'Synced',
+    message: `revision ${revision} is live${epilogue(ledger)}`,
+  };
+}
+
+function epilogue({ outcome }: Ledger): string {
+  if (outcome === 'RolledBack') return ' after a rollback';
+  return outcome === 'Reverted' || outcome === 'Aborted'
+    ? `; the last release was ${outcome.toLowerCase()}`
+    : '';
+}
+
+function positionOf({ gate, step, rollback }: Run): string {
+  if (!gate) return rollback ? 'rollback' : 'rolling update';
+  return step > gate.steps.length ? 'promotion' : `step ${Math.max(1, step)}/${gate.steps.length}`;
+}
+
+function podsAwaited(rows: Row[], revision: string): string {
+  const failure = rows.find(({ cell }) => cell.failure !== undefined)?.cell.failure;
+  if (failure !== undefined) return `pods cannot be created: ${failure}`;
+  const own = rows.filter(({ cell }) => cell.revision === revision);
+  const available = sum(own, ({ cell, wanted }) => Math.min(cell.available, wanted));
+  const toGo = sum(rows, ({ cell, wanted }) => Math.max(0, cell.pods - wanted));
+  const unavailable = sum(rows, ({ cell }) => (cell.revision === revision ? 0 : cell.pods - cell.available));
+  return [
+    `${available} of ${sum(own, ({ wanted }) => wanted)} pods of ${revision} available`,
+    ...(toGo > 0 ? [`${toGo} to remove`] : []),
+    ...(unavailable > 0 ? [`${unavailable} of other revisions unavailable`] : []),
+  ].join(', ');
+}

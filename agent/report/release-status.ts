@@ -1,0 +1,106 @@
+import type {
+  ApprovalSpec,
+  Release,
+  ReleaseStatus,
+  RevisionCount,
+  SubsetStatus,
+} from '../../schemas/types/release.js';
+import { verdictOn } from '../gates/approval.js';
+import { keyOf } from '../kube/objects.js';
+import { sum } from '../release/amount.js';
+import { isSilence } from '../release/obstacle.js';
+import type { Plan } from '../release/planner/plan.js';
+import type { Row } from '../release/planner/table.js';
+import { NO_SUBSET } from '../spread/shares.js';
+import { conditionsFor, shorten, type Verdict } from './conditions.js';
+import { type Circumstances, standingOf } from './release-standing.js';
+
+export interface StatusFacts extends Omit<Circumstances, 'key'> {
+  release: Release;
+  approval: ApprovalSpec | undefined;
+  now: number;
+}
+
+const TRUE_CONDITION: Record<ReleaseStatus['phase'], Verdict['type']> = {
+  Healthy: 'Ready',
+  Progressing: 'Reconciling',
+  AwaitingApproval: 'Reconciling',
+  Aborted: 'Stalled',
+  Blocked: 'Stalled',
+};
+
+export function releaseStatus(facts: StatusFacts): ReleaseStatus {
+  const { release, plan, replicas, approval, now } = facts;
+  const { ledger, rows } = plan;
+  const { phase, reason, message } = standingOf({ ...facts, key: keyOf(release) });
+  const { generation } = release.metadata;
+  const warnings = warningsOf(facts);
+  return {
+    phase,
+    message: shorten(message),
+    observedGeneration: generation,
+    stableRevision: ledger.stable?.id,
+    targetRevision: release.spec.revision,
+    ...stepOf(plan),
+    replicas,
+    pods: `${sum(rows, ({ cell }) => cell.available)}/${replicas}`,
+    subsets: subsetsOf(plan),
+    approval: approval && verdictOn(ledger, approval, release.spec.revision),
+    warnings: warnings.length > 0 ? warnings.map(shorten) : undefined,
+    conditions: conditionsFor(
+      { type: TRUE_CONDITION[phase], reason, message },
+      release.status?.conditions ?? [],
+      generation,
+      now,
+    ),
+    ledger,
+  };
+}
+
+function stepOf({ ledger: { run } }: Plan): Pick<ReleaseStatus, 'currentStepIndex' | 'step'> {
+  if (!run?.gate) return {};
+  const count = run.gate.steps.length;
+  const currentStepIndex = Math.min(Math.max(1, run.step), count);
+  return { currentStepIndex, step: `${currentStepIndex}/${count}` };
+}
+
+function subsetsOf({ ledger, rows }: Plan): SubsetStatus[] {
+  const inUse = rows.filter(({ cell, wanted }) => wanted > 0 || cell.pods > 0);
+  const declared = (ledger.run?.target ?? ledger.stable)?.subsets.map(({ name }) => name) ?? [];
+  const names = new Set([...declared, ...inUse.map(({ cell }) => cell.subset).sort()]);
+  const stableFirst = (left: string, right: string): number =>
+    Number(right === ledger.stable?.id) - Number(left === ledger.stable?.id) || left.localeCompare(right);
+
+  return [...names].map((name) => {
+    const own = inUse.filter(({ cell }) => cell.subset === name);
+    const revisions = [...new Set(own.map(({ cell }) => cell.revision))]
+      .sort(stableFirst)
+      .map((revision) => ({ revision, ...countsOf(own.filter(({ cell }) => cell.revision === revision)) }));
+    return { name, ...countsOf(own), revisions };
+  });
+}
+
+function countsOf(rows: Row[]): Omit<RevisionCount, 'revision'> {
+  return {
+    wanted: sum(rows, ({ wanted }) => wanted),
+    replicas: sum(rows, ({ cell }) => cell.pods),
+    ready: sum(rows, ({ cell }) => cell.ready),
+  };
+}
+
+function warningsOf({ release: { spec }, plan: { ledger, rows }, obstacle }: StatusFacts): string[] {
+  const warnings: string[] = [];
+  if (obstacle && isSilence(obstacle) && !ledger.run) warnings.push(obstacle.message);
+  if (ledger.gate && !spec.rollout) {
+    warnings.push(
+      `Rollout ${ledger.gate.name} is gone or disabled; its steps hold until git declares the stable template`,
+    );
+  }
+  const spreads = (revision: string): boolean =>
+    [ledger.stable, ledger.run?.target].some((known) => known?.id === revision && known.subsets.length > 0);
+  const beyond = sum(rows, ({ cell, wanted }) =>
+    cell.subset === NO_SUBSET && spreads(cell.revision) ? wanted : 0,
+  );
+  if (beyond > 0) warnings.push(`pods beyond all quotas run in no subset: ${beyond}`);
+  return warnings;
+}
