@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { TestProject } from 'vitest/node';
 import { connectLab, startLab, type LabInfo } from '../../../lab/lab.js';
+import { installGitweir } from '../../../lab/gitweir.js';
 
 declare module 'vitest' {
   export interface ProvidedContext {
@@ -11,10 +12,13 @@ declare module 'vitest' {
 /** One lab for all cluster tests, which reach it through `inject('lab')`. */
 export default async function setUp(project: TestProject) {
   if (process.env.GITWEIR_LAB_INFO) {
-    project.provide('lab', await findRunningLab(process.env.GITWEIR_LAB_INFO));
+    const info = await findRunningLab(process.env.GITWEIR_LAB_INFO);
+    await installGitweir(info);
+    project.provide('lab', info);
     return undefined;
   }
   const lab = await startLab();
+  await installGitweir(lab.info);
   project.provide('lab', lab.info);
   return lab.stop;
 }

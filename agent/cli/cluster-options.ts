@@ -1,0 +1,36 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { connect, type KubeClient } from '../kube/client.js';
+
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+export function withClusterOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use, in place of the one that kubectl would')
+    .option('--context <name>', "the kubeconfig's context to use");
+}
+
+export function namespaceOption(): Option {
+  return new Option('--namespace <name>', "the agent's own namespace")
+    .default('gitweir-system')
+    .argParser(dnsLabel);
+}
+
+export function dnsLabel(text: string): string {
+  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
+  throw new InvalidArgumentError('Use up to 63 lower-case letters, digits and hyphens.');
+}
+
+export async function withCluster(
+  options: ClusterOptions,
+  action: (client: KubeClient) => Promise<void>,
+): Promise<void> {
+  const client = await connect({ kubeconfig: options.kubeconfig, context: options.context });
+  try {
+    await action(client);
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { abortCommand } from './abort.js';
+import { approveCommand } from './approve.js';
+import { readFlagsFromEnvironment } from './environment.js';
+import { installCommand } from './install.js';
+import { InvalidInput } from './invalid-input.js';
+import { renderCommand } from './render.js';
+import { retryCommand } from './retry.js';
+import { runCommand } from './run.js';
+import { statusCommand } from './status.js';
+import { validateCommand } from './validate.js';
+
+const INVALID = 1;
+const COULD_NOT_RUN = 2;
+
+const program = new Command('gitweir')
+  .description('A GitOps agent for Kubernetes: canaries that commits approve, and spread quotas that hold')
+  .exitOverride();
+const commands = [
+  installCommand,
+  runCommand,
+  validateCommand,
+  renderCommand,
+  statusCommand,
+  approveCommand,
+  abortCommand,
+  retryCommand,
+];
+for (const create of commands) program.addCommand(readFlagsFromEnvironment(create()).exitOverride());
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+  } else {
+    console.error(`gitweir: ${(error as Error).message}`);
+    process.exitCode = error instanceof InvalidInput ? INVALID : COULD_NOT_RUN;
+  }
+}

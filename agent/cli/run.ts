@@ -1,0 +1,88 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { isManifestPath } from '../manifests/manifest-path.js';
+import {
+  type ClusterOptions,
+  dnsLabel,
+  namespaceOption,
+  withCluster,
+  withClusterOptions,
+} from './cluster-options.js';
+
+interface RunOptions extends ClusterOptions {
+  repo: string;
+  branch: string;
+  path: string;
+  interval: number;
+  name: string;
+  namespace: string;
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const SHORTEST_INTERVAL_MS = 100;
+const LONGEST_INTERVAL_MS = 24 * 3_600_000;
+
+export function runCommand(): Command {
+  const command = new Command('run')
+    .description('run the agent: poll a repository and make the cluster match it')
+    .requiredOption('--repo <url>', 'the repository, over HTTP(S)')
+    .option('--branch <name>', 'the branch to follow', 'main')
+    .option('--path <folder>', 'the folder to sync', '.')
+    .addOption(
+      new Option('--interval <duration>', 'the time between polls')
+        .default(10_000, '10s')
+        .argParser(interval),
+    )
+    .option('--name <name>', "the agent's name, unique in the cluster", dnsLabel, 'default')
+    .addOption(namespaceOption())
+    .addHelpText(
+      'after',
+      '\nA private repository needs GITWEIR_GIT_TOKEN, or GITWEIR_GIT_USERNAME and GITWEIR_GIT_PASSWORD.\n' +
+        'To read a secret from a file, add _FILE to the name of its variable.',
+    );
+  return withClusterOptions(command).action(run);
+}
+
+async function run(options: RunOptions): Promise<void> {
+  // Loaded here, so that the offline commands start without them.
+  const [{ runAgent }, { gitCredentials }, { GitSource }, { pino }] = await Promise.all([
+    import('../agent.js'),
+    import('../git/credentials.js'),
+    import('../git/git-source.js'),
+    import('pino'),
+  ]);
+  const { repo, branch, path, name, namespace } = options;
+  const git = new GitSource({
+    url: repo,
+    branch,
+    path,
+    credentials: gitCredentials(process.env),
+    wanted: isManifestPath,
+  });
+  const log = pino({
+    base: null,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
+  const stopping = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      stopping.abort();
+    });
+  }
+  try {
+    const settings = { name, namespace, source: { repo, branch, path }, intervalMs: options.interval };
+    await withCluster(options, (client) =>
+      runAgent({ ...settings, git, client, log, signal: stopping.signal }),
+    );
+  } finally {
+    await git.close();
+  }
+  log.info('stopped');
+}
+
+function interval(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(text) ?? [];
+  const milliseconds = Number(amount) * (UNIT_MS[unit] ?? NaN);
+  if (milliseconds >= SHORTEST_INTERVAL_MS && milliseconds <= LONGEST_INTERVAL_MS) return milliseconds;
+  throw new InvalidArgumentError('Give a duration from 100ms to 24h, such as 30s or 5m.');
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { AgentSource, AgentStatus } from '../../schemas/types/agent-status.js';
+import type { KubeClient } from '../kube/client.js';
+import { keyOf, type ObjectMeta } from '../kube/objects.js';
+import { AGENT_STATUSES, objectPath } from '../kube/resources.js';
+import { WatchCache } from '../kube/watch-cache.js';
+import { WorkQueue } from '../kube/work-queue.js';
+import { sameData } from '../manifests/digest.js';
+import { type AgentFacts, agentReport } from './agent-status.js';
+
+export interface WriterOptions {
+  client: KubeClient;
+  log: Logger;
+  metadata: ObjectMeta;
+  source: AgentSource;
+  facts: () => AgentFacts;
+}
+
+/** Lets a burst of changes become one write. */
+const GATHER_MS = 100;
+
+/** Keeps the agent's AgentStatus true, and writes it only when it would change. */
+export class AgentStatusWriter {
+  readonly #options: WriterOptions;
+  readonly #cache: WatchCache<AgentStatus>;
+  readonly #queue: WorkQueue;
+
+  constructor(options: WriterOptions) {
+    const { client, log, metadata } = options;
+    this.#options = options;
+    this.#cache = new WatchCache<AgentStatus>(client, AGENT_STATUSES, {
+      log,
+      onChange: (object) => {
+        if (keyOf(object) === keyOf({ metadata })) this.refresh();
+      },
+    });
+    this.#queue = new WorkQueue(() => this.#write(), {
+      workers: 1,
+      onError: (_key, error) => {
+        log.warn({ error: (error as Error).message }, 'cannot write the AgentStatus; will try again');
+      },
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.#cache.start();
+    this.#queue.start();
+    this.refresh();
+  }
+
+  refresh(): void {
+    this.#queue.add('status');
+  }
+
+  async stop(): Promise<void> {
+    this.#cache.stop();
+    await this.#queue.stop();
+  }
+
+  async #write(): Promise<undefined> {
+    await sleep(GATHER_MS);
+    const { client, metadata, source, facts } = this.#options;
+    const path = objectPath(AGENT_STATUSES, metadata);
+    let current = this.#cache.get(keyOf({ metadata }));
+    if (!current || !sameData(current.spec, source)) {
+      const { apiVersion, kind } = AGENT_STATUSES;
+      current = await client.apply<AgentStatus>(path, { apiVersion, kind, metadata, spec: source });
+      this.#cache.record(current);
+    }
+    const status = agentReport(facts(), current, Date.now());
+    if (!sameData(status, current.status))
+      this.#cache.record(await client.replace(`${path}/status`, { ...current, status }));
+  }
+}

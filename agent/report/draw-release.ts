@@ -1,0 +1,63 @@
+import type { Gate, Release, ReleaseStatus, Step, SubsetStatus } from '../../schemas/types/release.js';
+import { keyOf } from '../kube/objects.js';
+import { stepSize } from '../release/step-size.js';
+
+/** Above this many pods a subset is shown in numbers alone. */
+const LONGEST_BAR = 40;
+
+/** A release in a few lines of plain text: its steps, its pods by subset, and what it waits for. */
+export function drawRelease(release: Release): string[] {
+  const { status } = release;
+  if (!status) return [`${keyOf(release)}  not looked at yet`];
+  const { phase, message, stableRevision = 'none', targetRevision, approval, warnings = [], ledger } = status;
+  const gate = ledger.run ? ledger.run.gate : ledger.gate;
+  const revisions =
+    stableRevision === targetRevision ? stableRevision : `${stableRevision} → ${targetRevision ?? ''}`;
+  const rows = [
+    ['revision', revisions],
+    ...(gate ? drawSteps(gate, status) : []),
+    ...status.subsets.map((subset) => drawSubset(subset, status)),
+    ...(approval ? [['approval', `${approval.accepted ? 'accepted' : 'refused'}: ${approval.message}`]] : []),
+    ...warnings.map((warning) => ['warning', warning]),
+  ];
+  const width = Math.max(...rows.map(([label = '']) => label.length));
+  return [
+    `${keyOf(release)}  ${phase}: ${message}`,
+    ...rows.map(([label = '', text = '']) => `  ${label.padEnd(width)}  ${text}`),
+  ].map(printable);
+}
+
+/** Text from git or the cluster must not be able to steer a terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, ' ');
+}
+
+function drawSteps({ steps }: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus): string[][] {
+  const current = run?.step ?? 0;
+  return steps.map((step, index) => {
+    const number = index + 1;
+    const mark = number < current ? '✓' : number === current ? '▶' : '·';
+    const size = `${String(step.replicas).padStart(4)} = ${stepSize(steps, number, replicas)} of ${replicas} pods`;
+    return [`step ${number}`, `${mark} ${size}${pauseOf(step)}`];
+  });
+}
+
+function pauseOf({ pause, seconds = 0 }: Step): string {
+  if (pause === 'None') return '';
+  return pause === 'Approval' ? ', then an approval' : `, then ${seconds}s`;
+}
+
+function drawSubset(subset: SubsetStatus, { stableRevision, subsets }: ReleaseStatus): string[] {
+  const { name, wanted, ready, revisions } = subset;
+  const bar = revisions
+    .map((count) => {
+      const [up, down] = count.revision === stableRevision ? ['●', '○'] : ['◆', '◇'];
+      return up.repeat(count.ready) + down.repeat(Math.max(0, count.replicas - count.ready));
+    })
+    .join('');
+  const widest = Math.max(...subsets.map((other) => Math.max(other.wanted, other.replicas)));
+  const parts = revisions.length > 1 ? revisions.map((count) => `${count.replicas} ${count.revision}`) : [];
+  const counts = `${ready}/${wanted} ready${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
+  const label = name === '' ? (subsets.length > 1 ? 'no subset' : 'pods') : name;
+  return [label, widest > LONGEST_BAR ? counts : `${bar.padEnd(widest)}  ${counts}`];
+}
