@@ -45,7 +45,14 @@ export async function runAgent(options: AgentOptions): Promise<void> {
     guardsMissing: () => guards.missing,
     onProgress,
   });
-  const syncer = new Syncer({ git, client, log, onDeclared: workloads.declare.bind(workloads), onProgress });
+  const syncer = new Syncer({
+    git,
+    client,
+    log,
+    signal,
+    onDeclared: workloads.declare.bind(workloads),
+    onProgress,
+  });
   const status = new AgentStatusWriter({
     client,
     log,

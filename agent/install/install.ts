@@ -30,7 +30,12 @@ export async function install(
     located.push({ object, path: objectPath(resource, object.metadata) });
   }
   for (const { object, path } of located) {
-    await client.apply(path, object);
+    // An apply would keep what someone added to a guard, such as a condition that switches it off.
+    const liveGuard = object.kind.startsWith('ValidatingAdmissionPolicy')
+      ? await client.get(path)
+      : undefined;
+    const metadata = { ...liveGuard?.metadata, ...object.metadata };
+    await (liveGuard ? client.replace(path, { ...object, metadata }) : client.apply(path, object));
     onApplied(object);
   }
 

@@ -15,17 +15,6 @@ export function sameData(left: unknown, right: unknown): boolean {
   return canonicalJson(left) === canonicalJson(right);
 }
 
-/** Makes nulls count in a digest or a comparison: in a patch, a null deletes a field. */
-export function withNulls(value: object): unknown {
-  return JSON.parse(
-    JSON.stringify(value, (_key, member: unknown) => (member === null ? { $null: true } : member)),
-  );
-}
-
-export function identicalData(left: object, right: object): boolean {
-  return sameData(withNulls(left), withNulls(right));
-}
-
 /** Revisions and cell names are built on this, so its output must never change. */
 export function digest(value: unknown, length = 10): string {
   return createHash('sha256').update(canonicalJson(value)).digest('hex').slice(0, length);

@@ -121,8 +121,7 @@ export class WorkloadController {
       this.#unsure.delete(key);
       const round = await this.#reconcilerOf(key).round(spec ? { spec } : this.#doubtAbout(key));
       if (!round.again) settle({ error: round.error });
-      if (!spec && !this.#world.store.observe(key).release && !this.#declaration?.withheld.has(key))
-        this.#forget(key);
+      if (!spec) this.#forgetIfGone(key);
       return round;
     } catch (error) {
       this.#unsure.add(key);
@@ -139,7 +138,8 @@ export class WorkloadController {
     return reconciler;
   }
 
-  #forget(key: string): void {
+  #forgetIfGone(key: string): void {
+    if (this.#world.store.observe(key).release || this.#declaration?.withheld.has(key)) return;
     this.#reconcilers.delete(key);
     this.#outcomes.delete(key);
   }

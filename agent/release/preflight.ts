@@ -2,7 +2,7 @@ import type { Ledger, ReleaseSpec, Revision } from '../../schemas/types/release.
 import type { KubeClient } from '../kube/client.js';
 import type { Deployment, PodTemplate } from '../kube/objects.js';
 import { DEPLOYMENTS, objectPath } from '../kube/resources.js';
-import { identicalData } from '../manifests/digest.js';
+import { sameData } from '../manifests/digest.js';
 import { subsetTemplate } from '../spread/cell-template.js';
 
 /**
@@ -17,7 +17,7 @@ export async function preflight(
 ): Promise<Revision> {
   const { revision: id, subsets, deployment } = spec;
   const known = [ledger.stable, ledger.run?.target].find((revision) => revision?.id === id);
-  if (known && identicalData(known.subsets, subsets)) return known;
+  if (known && sameData(known.subsets, subsets)) return known;
 
   const path = objectPath(DEPLOYMENTS, deployment.metadata);
   const dryRun = async (template: PodTemplate): Promise<PodTemplate> => {

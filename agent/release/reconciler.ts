@@ -4,7 +4,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Deployment } from '../kube/objects.js';
 import { RELEASES } from '../kube/resources.js';
-import { identicalData } from '../manifests/digest.js';
+import { sameData } from '../manifests/digest.js';
 import { ApplyLog, RETRY_REFUSED_MS } from './apply-log.js';
 import { AGENT_LABEL, isHeld } from './custody/marks.js';
 import { plainWrites } from './custody/next-writes.js';
@@ -164,14 +164,14 @@ export class Reconciler {
   /** The spec is a record of git's word and never a source of it, so an edit in the cluster is overwritten. */
   async #saveSpec(release: Release | undefined, spec: ReleaseSpec): Promise<Release> {
     const labels = { ...release?.metadata.labels, [AGENT_LABEL]: this.#world.agent };
-    if (release && identicalData([release.spec, release.metadata.labels], [spec, labels])) return release;
+    if (release && sameData([release.spec, release.metadata.labels], [spec, labels])) return release;
     const { name, namespace } = spec.deployment.metadata;
     const metadata = { name, namespace, ...release?.metadata, labels };
     return this.#world.store.saveRelease({ ...RELEASE_TYPE, metadata, spec }, 'spec');
   }
 
   async #saveStatus(release: Release, { status }: Decision): Promise<void> {
-    if (!identicalData(release.status ?? {}, status))
+    if (!sameData(release.status ?? {}, status))
       await this.#world.store.saveRelease({ ...release, status }, 'status');
     this.#ledger = status.ledger;
     if (release.status?.phase !== status.phase || release.status.step !== status.step) {

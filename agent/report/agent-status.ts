@@ -13,6 +13,7 @@ export interface AgentFacts {
   guardsMissing: string | undefined;
 }
 
+const NOTHING_READ = { objects: [], workloads: [], frozenFolders: [], skipped: [] };
 const LONGEST_LIST = 50;
 const WAITING_PHASES = new Set(['AwaitingApproval', 'Blocked', 'Aborted']);
 
@@ -22,7 +23,7 @@ export function agentReport(
   now: number,
 ): AgentReport {
   const { fetched } = facts.sync;
-  const { objects = [], workloads = [], frozenFolders = [], skipped = [] } = fetched?.declaration ?? {};
+  const { objects, workloads, frozenFolders, skipped } = fetched?.declaration ?? NOTHING_READ;
   const problems = problemsOf(facts);
   const errors = findings(problems, 'error');
   const warnings = findings(problems, 'warning');

@@ -4,6 +4,7 @@ import { stepSize } from '../release/step-size.js';
 
 /** Above this many pods a subset is shown in numbers alone. */
 const LONGEST_BAR = 40;
+const VERDICTS: Record<string, string> = { Accepted: 'accepted', Spent: 'spent' };
 
 /** A release in a few lines of plain text: its steps, its pods by subset, and what it waits for. */
 export function drawRelease(release: Release): string[] {
@@ -17,7 +18,7 @@ export function drawRelease(release: Release): string[] {
     ['revision', revisions],
     ...(gate ? drawSteps(gate, status) : []),
     ...status.subsets.map((subset) => drawSubset(subset, status)),
-    ...(approval ? [['approval', `${approval.accepted ? 'accepted' : 'refused'}: ${approval.message}`]] : []),
+    ...(approval ? [['approval', `${VERDICTS[approval.reason] ?? 'refused'}: ${approval.message}`]] : []),
     ...warnings.map((warning) => ['warning', warning]),
   ];
   const width = Math.max(...rows.map(([label = '']) => label.length));

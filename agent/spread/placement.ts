@@ -1,14 +1,14 @@
 import type { Subset } from '../../schemas/types/release.js';
-import { digest, identicalData, withNulls } from '../manifests/digest.js';
+import { digest, sameData } from '../manifests/digest.js';
 import { joinSubset, splitSubset } from './cell-template.js';
 
 /** Names what a subset does to its pods, apart from what they run. A quota is not part of it. */
 export function placementOf(subset: Subset): string {
-  return digest(withNulls({ ...splitSubset(subset).placement, maxReplicas: undefined }));
+  return digest({ ...splitSubset(subset).placement, maxReplicas: undefined });
 }
 
 export function sameRuntime(left: Subset[], right: Subset[]): boolean {
-  return identicalData(Object.fromEntries(runtimesOf(left)), Object.fromEntries(runtimesOf(right)));
+  return sameData(Object.fromEntries(runtimesOf(left)), Object.fromEntries(runtimesOf(right)));
 }
 
 /**

@@ -6,7 +6,7 @@ import { Discovery } from '../kube/discovery.js';
 import { keyOf, type KubeObject } from '../kube/objects.js';
 import { objectPath, type Resource } from '../kube/resources.js';
 import type { DeclaredObject, Problem } from '../manifests/declaration.js';
-import { digest, withNulls } from '../manifests/digest.js';
+import { digest } from '../manifests/digest.js';
 import { definesKindOf, inStages } from './stages.js';
 
 const PARALLEL_APPLIES = 8;
@@ -30,7 +30,7 @@ export class ObjectApplier {
   async apply(objects: DeclaredObject[]): Promise<Problem[]> {
     const fingerprinted = objects.map((declared) => ({
       ...declared,
-      fingerprint: digest(withNulls(declared.object), 20),
+      fingerprint: digest(declared.object, 20),
     }));
     const unchanged = fingerprinted.filter(({ fingerprint }) => this.#applied.has(fingerprint));
     const changed = fingerprinted.filter(({ fingerprint }) => !this.#applied.has(fingerprint));

@@ -21,6 +21,8 @@ export interface SyncerOptions {
   /** Called once for each commit, after the objects that its workloads may need are applied. */
   onDeclared: (declaration: Declaration) => void;
   onProgress: () => void;
+  /** Once it aborts, a failure is only the shutdown. */
+  signal: AbortSignal;
 }
 
 /** One cycle fetches the branch, reads a new commit and applies it. Cycles must not overlap. */
@@ -75,6 +77,7 @@ export class Syncer {
       () => undefined,
       (error: unknown) => (error as Error).message,
     );
+    if (this.#options.signal.aborted) return;
     if (failure !== undefined && failure !== this.#state[field]) this.#options.log.error(failure);
     this.#state = { ...this.#state, [field]: failure };
     this.#options.onProgress();

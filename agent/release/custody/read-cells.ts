@@ -1,7 +1,7 @@
 import type { Revision } from '../../../schemas/types/release.js';
 import type { Deployment, ReplicaSet } from '../../kube/objects.js';
 import { digest, sameData } from '../../manifests/digest.js';
-import type { Cell } from '../planner/cell.js';
+import type { Cell, CellKey } from '../planner/cell.js';
 import { isGuarded, PLACEMENT_LABEL, REVISION_ANNOTATION, SUBSET_ANNOTATION } from './marks.js';
 import { embodies, templateOf } from './templates.js';
 
@@ -43,14 +43,7 @@ export function foundRevisionId(template: unknown): string {
 }
 
 function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
-  const { metadata, spec, status = {} } = replicaSet;
-  const {
-    replicas = 0,
-    readyReplicas = 0,
-    availableReplicas = 0,
-    observedGeneration = 0,
-    conditions = [],
-  } = status;
+  const { metadata, spec } = replicaSet;
   const { labels = {}, annotations = {} } = spec.template.metadata ?? {};
   return {
     replicaSet,
@@ -59,10 +52,18 @@ function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
     subset: annotations[SUBSET_ANNOTATION] ?? '',
     placement: labels[PLACEMENT_LABEL] ?? '',
     size: spec.replicas,
-    pods: replicas,
-    ready: readyReplicas,
-    available: availableReplicas,
-    observed: observedGeneration >= (metadata.generation ?? 0),
-    failure: conditions.find(({ type, status }) => type === 'ReplicaFailure' && status === 'True')?.message,
+    ...reportOf(replicaSet),
+  };
+}
+
+function reportOf({ metadata, status = {} }: ReplicaSet): Omit<Cell, keyof CellKey | 'name' | 'size'> {
+  return {
+    pods: status.replicas ?? 0,
+    ready: status.readyReplicas ?? 0,
+    available: status.availableReplicas ?? 0,
+    observed: (status.observedGeneration ?? 0) >= (metadata.generation ?? 0),
+    failure: status.conditions?.find(
+      (condition) => condition.type === 'ReplicaFailure' && condition.status === 'True',
+    )?.message,
   };
 }
