@@ -1,0 +1,46 @@
+import { expect } from 'vitest';
+import { eventually } from './eventually.js';
+
+const POLICIES = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
+const BINDINGS = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings';
+
+/**
+ * Stops the agent at one exact write to a Deployment, by denying those for which `expression` is true.
+ * Resolves to a function that lifts the rule.
+ */
+export async function denyDeploymentWrites(scene, expression) {
+  const metadata = { name: scene.namespace };
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const isAgent = `request.userInfo.username == '${scene.user.username}'`;
+  await scene.lab.request('POST', POLICIES, {
+    apiVersion,
+    kind: 'ValidatingAdmissionPolicy',
+    metadata,
+    spec: {
+      matchConstraints: {
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': scene.namespace } },
+        resourceRules: [
+          { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['deployments'] },
+        ],
+      },
+      validations: [
+        { expression: `!(${isAgent} && ${expression})`, message: 'denied by the test' },
+        { expression: `!request.dryRun || ${isAgent}`, message: 'the rule acts' },
+      ],
+    },
+  });
+  const spec = { policyName: scene.namespace, validationActions: ['Deny'] };
+  await scene.lab.request('POST', BINDINGS, {
+    apiVersion,
+    kind: 'ValidatingAdmissionPolicyBinding',
+    metadata,
+    spec,
+  });
+
+  const probe = () => scene.lab.request('PATCH', `${scene.path('deployments', scene.name)}?dryRun=All`, {});
+  await eventually(() => expect(probe()).rejects.toThrow('the rule acts'));
+  return async () => {
+    for (const path of [BINDINGS, POLICIES]) await scene.lab.request('DELETE', `${path}/${scene.namespace}`);
+    await eventually(probe);
+  };
+}
