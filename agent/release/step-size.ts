@@ -1,12 +1,12 @@
-import type { Step } from '../../schemas/types/release.js';
-import { type Amount, countOf } from './amount.js';
+import type { Gate } from '../../schemas/types/release.js';
+import { countOf } from './amount.js';
 
 /** New pods at step `index` (from 1). A step never has fewer than one before it. */
-export function stepSize(steps: readonly Step[], index: number, replicas: number): number {
-  return Math.max(0, ...steps.slice(0, index).map((step) => sizeAlone(step.replicas, replicas)));
-}
-
-function sizeAlone(amount: Amount, replicas: number): number {
-  const keepsOneStablePod = typeof amount === 'string' && amount !== '100%' && replicas > 1;
-  return Math.min(countOf(amount, replicas, Math.ceil), keepsOneStablePod ? replicas - 1 : replicas);
+export function stepSize({ steps, style = 'Partition' }: Gate, index: number, replicas: number): number {
+  const sizes = steps.slice(0, index).map(({ replicas: amount }) => {
+    const keepsOneStablePod =
+      style === 'Partition' && typeof amount === 'string' && amount !== '100%' && replicas > 1;
+    return Math.min(countOf(amount, replicas, Math.ceil), keepsOneStablePod ? replicas - 1 : replicas);
+  });
+  return Math.max(0, ...sizes);
 }

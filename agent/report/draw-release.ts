@@ -33,12 +33,12 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');
 }
 
-function drawSteps({ steps }: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus): string[][] {
+function drawSteps(gate: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus): string[][] {
   const current = run?.step ?? 0;
-  return steps.map((step, index) => {
+  return gate.steps.map((step, index) => {
     const number = index + 1;
     const mark = number < current ? '✓' : number === current ? '▶' : '·';
-    const size = `${String(step.replicas).padStart(4)} = ${stepSize(steps, number, replicas)} of ${replicas} pods`;
+    const size = `${String(step.replicas).padStart(4)} = ${stepSize(gate, number, replicas)} of ${replicas} pods`;
     return [`step ${number}`, `${mark} ${size}${pauseOf(step)}`];
   });
 }

@@ -1,5 +1,5 @@
 // Generated from release.json by `npm run generate`.
-import type { Deployment, ObjectMeta, PodTemplate } from '../../agent/kube/objects.js';
+import type { Deployment, KubeObject, ObjectMeta, PodTemplate, StringMap } from '../../agent/kube/objects.js';
 
 /**
  * One workload that has a Rollout or a WorkloadSpread. Only the agent writes it.
@@ -34,6 +34,10 @@ export interface ReleaseSpec {
    */
   paused?: boolean;
   approval?: ApprovalSpec;
+  /**
+   * The workload's rollouts.kruise.io/rollout-id. It is part of the revision.
+   */
+  rolloutId?: string;
 }
 /**
  * How fast pods may be replaced, over all subsets and revisions.
@@ -106,6 +110,15 @@ export interface Gate {
    * New pods that may be unavailable when a step passes.
    */
   failureThreshold?: number | string;
+  /**
+   * Partition, when absent, replaces stable pods. The others add pods beside them.
+   */
+  style?: 'Partition' | 'Canary' | 'BlueGreen';
+  podMetadata?: PodMetadata;
+  /**
+   * Absent unless a step has a route.
+   */
+  routings?: Routing[];
 }
 /**
  * One canary step.
@@ -123,6 +136,124 @@ export interface Step {
    * The length of a Timer pause.
    */
   seconds?: number;
+  route?: Route;
+}
+/**
+ * The requests that go to new pods: all that match, and a share of the rest.
+ */
+export interface Route {
+  /**
+   * Percent.
+   */
+  weight?: number;
+  /**
+   * A request needs to meet only one.
+   */
+  matches?: Match[];
+  headerModifier?: HeaderModifier;
+}
+/**
+ * A request must meet every condition.
+ */
+export interface Match {
+  /**
+   * Headers.
+   */
+  headers?: ValueMatch[];
+  /**
+   * Query parameters.
+   */
+  queryParams?: ValueMatch[];
+  path?: PathMatch;
+}
+/**
+ * A header or query parameter.
+ */
+export interface ValueMatch {
+  name: string;
+  value: string;
+  type: 'Exact' | 'RegularExpression';
+}
+/**
+ * A path.
+ */
+export interface PathMatch {
+  value: string;
+  type: 'PathPrefix' | 'Exact' | 'RegularExpression';
+}
+/**
+ * Changes to the requests that reach new pods.
+ */
+export interface HeaderModifier {
+  /**
+   * Headers to overwrite.
+   */
+  set?: Header[];
+  /**
+   * Headers to append.
+   */
+  add?: Header[];
+  /**
+   * Names of headers to drop.
+   */
+  remove?: string[];
+}
+/**
+ * A header.
+ */
+export interface Header {
+  name: string;
+  value: string;
+}
+/**
+ * Merged over the pods of a Canary, and never over promoted ones.
+ */
+export interface PodMetadata {
+  /**
+   * Labels.
+   */
+  labels?: StringMap;
+  /**
+   * Annotations.
+   */
+  annotations?: StringMap;
+}
+/**
+ * One Service, and the routes that lead to it.
+ */
+export interface Routing {
+  /**
+   * The stable Service.
+   */
+  service: string;
+  /**
+   * How long a change takes to reach every proxy.
+   */
+  gracePeriodSeconds: number;
+  ingress?: IngressRef;
+  /**
+   * An HTTPRoute's name.
+   */
+  httpRoute?: string;
+  /**
+   * Names of Istio VirtualServices.
+   */
+  virtualServices?: string[];
+  /**
+   * Names of Istio DestinationRules.
+   */
+  destinationRules?: string[];
+  /**
+   * Istio subsets tell the revisions apart: no Service is pinned or generated.
+   */
+  withoutCanaryService?: boolean;
+}
+/**
+ * An Ingress, and the controller that serves it.
+ */
+export interface IngressRef {
+  name: string;
+  classType: 'nginx' | 'aliyun-alb' | 'higress' | 'mse' | 'aws-alb';
 }
 /**
  * The spec of the workload's Approval file.
@@ -184,6 +315,14 @@ export interface ReleaseStatus {
    */
   conditions: Condition[];
   ledger: Ledger;
+  /**
+   * The requests that are routed to new pods, as in 20%.
+   */
+  traffic?: string;
+  /**
+   * The declared rollout-id.
+   */
+  rolloutId?: string;
 }
 /**
  * The pods of one subset.
@@ -218,6 +357,10 @@ export interface RevisionCount {
   wanted: number;
   replicas: number;
   ready: number;
+  /**
+   * These pods run beside the subset's share, and are not in its totals.
+   */
+  extra?: boolean;
 }
 /**
  * What the agent made of the Approval file.
@@ -258,6 +401,15 @@ export interface Ledger {
    * Releases that have ended, newest first, with the approvals they spent.
    */
   ended?: EndedRelease[];
+  traffic?: Traffic;
+  /**
+   * The live count of the Kruise CloneSet that the Deployment will replace.
+   */
+  inheritedReplicas?: number;
+  /**
+   * The emergency requests that have been carried out.
+   */
+  requestsServed?: string[];
 }
 /**
  * A revision with all it takes to build its cells.
@@ -276,6 +428,10 @@ export interface Revision {
    * The id it had until git declared the same pods in other words.
    */
   formerId?: string;
+  /**
+   * The rollout-id that it was declared with.
+   */
+  rolloutId?: string;
 }
 /**
  * The release in flight.
@@ -311,6 +467,10 @@ export interface Run {
    * The most new pods seen available at this step.
    */
   mostAvailable?: number;
+  /**
+   * Every promoted pod has been available, so the routes and the extra pods may go.
+   */
+  switched?: boolean;
 }
 /**
  * An abort that is in force.
@@ -328,4 +488,57 @@ export interface EndedRelease {
    * Fingerprints of spent approvals.
    */
   approvals: string[];
+}
+/**
+ * What a release has done to Services and routes, with all it takes to undo that.
+ */
+export interface Traffic {
+  /**
+   * The new revision.
+   */
+  revision: string;
+  /**
+   * As they were when the release started.
+   */
+  routings: Routing[];
+  /**
+   * The Services and routes as git declares them.
+   */
+  objects: KubeObject[];
+  /**
+   * The Services that a pin applies to.
+   */
+  pinnedServices: string[];
+  /**
+   * The labels that tell the new pods apart.
+   */
+  canaryLabels: StringMap;
+  pin?: Pin;
+  route?: Route;
+  /**
+   * All that is left is to restore the declared objects and delete the generated ones.
+   */
+  closing?: boolean;
+  /**
+   * Changes that may not have reached every proxy yet.
+   */
+  pending: ('Pin' | 'Route')[];
+  /**
+   * When the cluster first showed the pending changes.
+   */
+  appliedAt?: string;
+  /**
+   * Since when a withdrawn revision has been waiting for the stable pods.
+   */
+  refillingSince?: string;
+}
+/**
+ * The one revision that the pinned Services select.
+ */
+export interface Pin {
+  revision: string;
+  /**
+   * Its pod-template-hash.
+   */
+  hash: string;
 }

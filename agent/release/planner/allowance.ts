@@ -13,9 +13,9 @@ export function firstUnapprovedStep({ gate, approvedStep }: Run): number {
 export function allowanceOf(run: Run, replicas: number, cells: Cell[]): Allowance {
   const { target } = run;
   if (run.step === 0) return { target, pods: 0, capped: true };
-  const steps = run.gate?.steps ?? [];
-  const step = steps[run.step - 1];
-  const pods = step ? stepSize(steps, run.step, replicas) : replicas;
+  const gate = run.gate ?? { name: '', steps: [] };
+  const step = gate.steps[run.step - 1];
+  const pods = step ? stepSize(gate, run.step, replicas) : replicas;
 
   const unapproved = firstUnapprovedStep(run);
   if (unapproved >= run.step) return { target, pods, capped: step !== undefined && step.replicas !== '100%' };
@@ -24,7 +24,7 @@ export function allowanceOf(run: Run, replicas: number, cells: Cell[]): Allowanc
   const existing = sum(cells, (cell) => (cell.revision === target.id ? cell.size : 0));
   return {
     target,
-    pods: Math.min(pods, Math.max(existing, stepSize(steps, unapproved, replicas))),
+    pods: Math.min(pods, Math.max(existing, stepSize(gate, unapproved, replicas))),
     capped: true,
   };
 }
