@@ -24,13 +24,14 @@ export function describeWorkload({ key, spec }: DeclaredWorkload): string[] {
 
 function describeRollout(
   { approval, revision, paused }: ReleaseSpec,
-  { name, steps }: Gate,
+  gate: Gate,
   replicas: number,
 ): string[] {
+  const { name, steps } = gate;
   const approved =
     approval?.decision === 'approve' && approval.revision === revision ? (approval.step ?? 0) : 0;
   const lines = steps.map((step, index) => {
-    const pods = `${stepSize(steps, index + 1, replicas)} of ${counted(replicas, 'pod')}`;
+    const pods = `${stepSize(gate, index + 1, replicas)} of ${counted(replicas, 'pod')}`;
     const pause = describePause(step, index + 1 === steps.length);
     const note = step.pause !== 'None' && index < approved ? ' (approved)' : '';
     return `  step ${index + 1} (${step.replicas}): ${pods}, ${pause}${note}`;
