@@ -3,6 +3,7 @@ import { configure } from './control-plane/configuration.js';
 import { ControlPlane } from './control-plane/control-plane.js';
 import { PretendedKubelet } from './kubelet/kubelet.js';
 import { DEFAULT_NODES, type LabNode } from './kubelet/nodes.js';
+import { PodServers } from './kubelet/pod-servers.js';
 import { LAB_PROGRAMS, type LabInfo } from './lab-info.js';
 import { logToStderr, type Log } from './log.js';
 import { providePrograms } from './programs/provide.js';
@@ -18,6 +19,8 @@ export interface LabOptions {
   /** Default: standard error. */
   log?: Log;
   nodes?: LabNode[];
+  /** Pods answer HTTP on their addresses. Refused outside the lab's network namespace. */
+  podsListen?: boolean;
 }
 
 export interface Lab {
@@ -27,14 +30,16 @@ export interface Lab {
   stop: () => Promise<void>;
 }
 
-export async function startLab({ log = logToStderr, nodes = DEFAULT_NODES }: LabOptions = {}): Promise<Lab> {
+export async function startLab(options: LabOptions = {}): Promise<Lab> {
+  const { log = logToStderr, nodes = DEFAULT_NODES, podsListen = false } = options;
+  const podServers = podsListen ? new PodServers() : undefined;
   const programs = await providePrograms(LAB_PROGRAMS, { log });
   const scratch = await createScratchDirectory('gitweir-lab');
   const configuration = await configure(scratch.path);
   const { admin, system, files } = configuration;
   const api = connect(system);
   const controlPlane = new ControlPlane(programs, configuration, log);
-  const kubelet = new PretendedKubelet(api, log);
+  const kubelet = new PretendedKubelet(api, log, podServers);
 
   async function stop(): Promise<void> {
     kubelet.stop();

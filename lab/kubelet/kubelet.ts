@@ -2,15 +2,20 @@ import { ApiError, type Connection } from '../api/connection.js';
 import { watch, type EventType } from '../api/watch.js';
 import { messageOf, type Log } from '../log.js';
 import { nodeManifest, type LabNode } from './nodes.js';
-import { runningStatus, startupMs, type Pod } from './pod-status.js';
+import type { PodServers } from './pod-servers.js';
+import { isDeleted, isReportedReady, runningStatus, shutdownMs, startupMs, type Pod } from './pod-status.js';
 
 const BOUND_PODS = `/api/v1/pods?fieldSelector=${encodeURIComponent('spec.nodeName!=')}`;
 const RETRY_MS = 200;
+// Time for the EndpointSlice controller, and then the proxy, to learn that a pod is going.
+const LISTENING_SHUTDOWN_MS = 1500;
 
 interface Sandbox {
   pod: Pod;
   ip: string;
   boundAt: number;
+  /** When a deleted pod began its last moments. */
+  drainingSince?: number;
   timer?: NodeJS.Timeout;
 }
 
@@ -23,6 +28,7 @@ export class PretendedKubelet {
   constructor(
     private readonly api: Connection,
     private readonly log: Log,
+    private readonly servers?: PodServers,
   ) {}
 
   async start(nodes: LabNode[]): Promise<void> {
@@ -34,7 +40,10 @@ export class PretendedKubelet {
 
   stop(): void {
     this.#stopWatch?.();
-    for (const { timer } of this.#sandboxes.values()) clearTimeout(timer);
+    for (const [uid, { timer }] of this.#sandboxes) {
+      clearTimeout(timer);
+      this.servers?.close(uid);
+    }
     this.#sandboxes.clear();
   }
 
@@ -45,12 +54,27 @@ export class PretendedKubelet {
     // With no grace period left, a pod waits only for its finalizers.
     if (type === 'DELETED' || deletionGracePeriodSeconds === 0) {
       this.#sandboxes.delete(uid);
+      this.servers?.close(uid);
       return;
     }
-    const sandbox = { pod, ip: known?.ip ?? this.#nextAddress(), boundAt: known?.boundAt ?? Date.now() };
+    const sandbox: Sandbox = { ...(known ?? { ip: this.#nextAddress(), boundAt: Date.now() }), pod };
+    if (isDeleted(pod) && !this.#mustTurnUnready(pod)) sandbox.drainingSince ??= Date.now();
     this.#sandboxes.set(uid, sandbox);
-    const starting = pod.status.phase === 'Pending' && deletionGracePeriodSeconds === undefined;
-    this.#schedule(sandbox, starting ? Math.max(0, sandbox.boundAt + startupMs(pod) - Date.now()) : 0);
+    this.#schedule(sandbox, Math.max(0, this.#dueAt(sandbox) - Date.now()));
+  }
+
+  /** Traefik's nginx provider sends requests to a terminating pod for as long as that is ready. */
+  #mustTurnUnready(pod: Pod): boolean {
+    return isReportedReady(pod) && this.#shutdownMs(pod) > 0;
+  }
+
+  #shutdownMs(pod: Pod): number {
+    return shutdownMs(pod, this.servers ? LISTENING_SHUTDOWN_MS : 0);
+  }
+
+  #dueAt({ pod, boundAt, drainingSince }: Sandbox): number {
+    if (drainingSince !== undefined) return drainingSince + this.#shutdownMs(pod);
+    return pod.status.phase === 'Pending' ? boundAt + startupMs(pod) : 0;
   }
 
   #schedule(sandbox: Sandbox, delayMs: number): void {
@@ -67,13 +91,15 @@ export class PretendedKubelet {
     }, delayMs);
   }
 
-  async #report({ pod, ip }: Sandbox): Promise<void> {
-    const { namespace = '', name, uid, resourceVersion, deletionGracePeriodSeconds } = pod.metadata;
+  async #report({ pod, ip, drainingSince }: Sandbox): Promise<void> {
+    const { namespace = '', name, uid, resourceVersion } = pod.metadata;
     const path = `/api/v1/namespaces/${namespace}/pods/${name}`;
-    if (deletionGracePeriodSeconds !== undefined) {
+    if (drainingSince !== undefined) {
+      this.servers?.close(uid);
       await this.api.request('DELETE', path, { gracePeriodSeconds: 0, preconditions: { uid } });
       return;
     }
+    await this.servers?.update(pod, ip);
     const status = runningStatus(pod, ip, new Date());
     if (!status) return;
     const patch = { metadata: { resourceVersion }, status };

@@ -1,6 +1,8 @@
 const KUBERNETES_MINOR = '1.34';
 const KUBERNETES_RELEASE = `v${KUBERNETES_MINOR}.3`;
 const ETCD_RELEASE = 'v3.6.5';
+const TRAEFIK_MINOR = '3.7';
+const TRAEFIK_RELEASE = `v${TRAEFIK_MINOR}.1`;
 
 export const RELEASE_HOSTS = { kubernetes: 'https://dl.k8s.io', github: 'https://github.com' };
 export type ReleaseHosts = typeof RELEASE_HOSTS;
@@ -44,12 +46,23 @@ const etcd: Program = {
   },
 };
 
+const traefik: Program = {
+  condaPackage: `traefik=${TRAEFIK_MINOR}`,
+  platforms: LINUX,
+  release(platform, hosts) {
+    const stem = `${hosts.github}/traefik/traefik/releases/download/${TRAEFIK_RELEASE}/traefik_${TRAEFIK_RELEASE}`;
+    const url = `${stem}_${platform.replace('-', '_')}.tar.gz`;
+    return { url, checksumUrl: `${stem}_checksums.txt`, member: 'traefik' };
+  },
+};
+
 export const PROGRAMS = {
   etcd,
   'kube-apiserver': kubernetes('kube-apiserver', 'server'),
   'kube-controller-manager': kubernetes('kube-controller-manager', 'server'),
   'kube-scheduler': kubernetes('kube-scheduler', 'server'),
   kubectl: kubernetes('kubectl', 'client'),
+  traefik,
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;

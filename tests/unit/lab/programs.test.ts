@@ -21,7 +21,7 @@ async function setUp() {
       platform,
       hosts,
     });
-  return { dir, bin, cache, answers, requests, said, provide };
+  return { dir, bin, cache, hosts, answers, requests, said, provide };
 }
 
 const run = async (program: string) => (await runCommand(program, [])).stdout.trim();
@@ -161,6 +161,22 @@ describe('the cache', () => {
     expect(
       (await readdir(cache, { withFileTypes: true })).filter((entry) => entry.isDirectory()),
     ).toHaveLength(1);
+  });
+
+  it("gives Traefik an entry of its own, and leaves the control plane's alone", async () => {
+    const { cache, hosts, requests, provide } = await setUp();
+    const before = await provide();
+    requests.length = 0;
+    const options = {
+      log: () => undefined,
+      env: { GITWEIR_LAB_CACHE: cache },
+      platform: 'linux-amd64',
+      hosts,
+    };
+
+    expect(await run((await providePrograms(['traefik'], options)).traefik)).toBe('released traefik');
+    expect(await provide()).toEqual(before);
+    expect(requests.filter((path) => !path.startsWith('/traefik/'))).toEqual([]);
   });
 
   it('replaces an entry that has lost a program', async () => {

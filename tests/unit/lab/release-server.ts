@@ -10,6 +10,8 @@ import { testDirectory, writeScripts } from './test-directory.js';
 export const KUBERNETES = '/release/v1.34.3/bin/linux/amd64';
 export const ETCD = '/etcd-io/etcd/releases/download/v3.6.5';
 const ETCD_FOLDER = 'etcd-v3.6.5-linux-amd64';
+const TRAEFIK = '/traefik/traefik/releases/download/v3.7.1';
+const TRAEFIK_ARCHIVE = 'traefik_v3.7.1_linux_amd64.tar.gz';
 
 type Answer = string | Buffer | ((response: ServerResponse) => void);
 
@@ -33,6 +35,12 @@ export async function startReleaseServer() {
     )
     .set(`${ETCD}/${ETCD_FOLDER}.tar.gz`, (response) => response.writeHead(302, { Location: '/asset' }).end())
     .set('/asset', archive);
+
+  await writeScripts(dir, ['traefik'], 'echo released traefik');
+  const traefik = await buffer(create({ gzip: true, cwd: dir }, ['traefik']));
+  answers
+    .set(`${TRAEFIK}/traefik_v3.7.1_checksums.txt`, `${sha256(traefik)}  ${TRAEFIK_ARCHIVE}\n`)
+    .set(`${TRAEFIK}/${TRAEFIK_ARCHIVE}`, traefik);
 
   const requests: string[] = [];
   const server = createServer(({ url = '' }, response) => {
