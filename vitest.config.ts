@@ -13,6 +13,17 @@ export default defineConfig({
           hookTimeout: 180_000,
         },
       },
+      {
+        // Skipped unless lab/test/main.ts has put vitest into a network namespace.
+        test: {
+          name: 'traffic',
+          include: ['tests/traffic/**/*.test.ts'],
+          globalSetup: ['tests/traffic/support/global-setup.ts'],
+          setupFiles: ['tests/traffic/support/skip-without-network.ts'],
+          testTimeout: 300_000,
+          hookTimeout: 180_000,
+        },
+      },
     ],
   },
 });
