@@ -4,7 +4,6 @@ import { limitsOf } from '../release/planner/limits.js';
 import { NO_SUBSET, sharesOf } from '../spread/shares.js';
 import type { Entry } from './catalog.js';
 import { valueAt } from './data.js';
-import { refuseRolloutId } from './kinds/not-yet.js';
 import type { Rollout } from './kinds/rollout.js';
 import { checkPatchFits } from './kinds/subset-patch.js';
 import type { Workload } from './kinds/workload.js';
@@ -12,7 +11,7 @@ import { selects } from './labels.js';
 import type { Manifest } from './manifest.js';
 import type { Place } from './place.js';
 import { groupBy } from './repeats.js';
-import { revisionOf } from './revision.js';
+import { revisionOf, rolloutIdOf } from './revision.js';
 
 export interface Compiled {
   manifest: Manifest;
@@ -26,21 +25,24 @@ const hashAdvice = `may not use ${hashLabel}, which tells revisions apart`;
 export function compileWorkload(
   manifest: Manifest,
   workload: Workload,
-  rollout?: Rollout,
+  gate?: Entry<Rollout>,
   spread?: Entry<Subset[]>,
 ): Compiled {
   const { deployment, budget } = workload;
   const subsets = spread?.content ?? [];
+  const rollout = gate?.content;
+  // Also with a disabled Rollout, so that disabling one does not change the revision.
+  const rolloutId = gate && rolloutIdOf(deployment.metadata);
   const spec: ReleaseSpec = {
-    revision: revisionOf(deployment.spec.template, subsets),
+    revision: revisionOf(deployment.spec.template, subsets, rolloutId),
     deployment,
     budget,
     subsets,
+    ...(rolloutId !== undefined && { rolloutId }),
   };
   if (rollout !== undefined) {
     spec.rollout = rollout.gate;
     if (rollout.paused) spec.paused = true;
-    refuseRolloutId(manifest);
     if (budget.recreate)
       workload.budgetPlace.error('Recreate cannot run in steps; use RollingUpdate, or remove the Rollout');
   }

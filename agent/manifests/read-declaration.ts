@@ -58,7 +58,7 @@ function holdsStrayGate({ manifests }: ManifestFile): boolean {
 function compileAll(catalog: Catalog): { compiled: Compiled[]; links: Link[] } {
   const rollouts = linkGates(catalog.rollouts, catalog);
   const spreads = linkGates(catalog.spreads, catalog);
-  const rolloutOf = new Map(rollouts.map(({ key, gate }) => [key, gate.content]));
+  const rolloutOf = new Map(rollouts.map(({ key, gate }) => [key, gate]));
   const spreadOf = new Map(spreads.map(({ key, gate }) => [key, gate]));
   const compiled = catalog.workloads.flatMap((entry) =>
     entry.content

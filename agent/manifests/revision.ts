@@ -1,5 +1,5 @@
 import type { Subset } from '../../schemas/types/release.js';
-import type { PodTemplate } from '../kube/objects.js';
+import type { ObjectMeta, PodTemplate } from '../kube/objects.js';
 import { splitSubset } from '../spread/cell-template.js';
 import { isList, isFields, isSet, mapFields } from './data.js';
 import { digest } from './digest.js';
@@ -40,14 +40,24 @@ const mergedLists = new Set([
   'volumeDevices',
 ]);
 
-/** A short hash of what the pods run: the template, and what each subset's patch does to containers and volumes. */
-export function revisionOf(template: PodTemplate, subsets: Subset[]): string {
+export const ROLLOUT_ID = 'rollouts.kruise.io/rollout-id';
+
+export function rolloutIdOf({ annotations, labels }: ObjectMeta): string | undefined {
+  return [annotations?.[ROLLOUT_ID], labels?.[ROLLOUT_ID]].find(isSet);
+}
+
+/**
+ * A short hash of what the pods run: the template, and what each subset's patch does to containers and volumes.
+ * A rollout-id counts too, so that a new one alone starts a release.
+ */
+export function revisionOf(template: PodTemplate, subsets: Subset[], rolloutId?: string): string {
   const patches = subsets
     .map((subset) => [subset.name, essence(splitSubset(subset).runtime, '', true)] as const)
     .filter(([, patch]) => isSet(patch));
   return digest({
     template: essence(template, '', false),
     subsets: patches.length > 0 ? Object.fromEntries(patches) : undefined,
+    rolloutId,
   });
 }
 

@@ -1,79 +1,27 @@
 import type { CloneSetRollingUpdate } from '../../../schemas/types/clone-set.js';
-import type { RolloutManifest, RolloutStep } from '../../../schemas/types/rollout.js';
+import type { RolloutManifest } from '../../../schemas/types/rollout.js';
 import type { WorkloadSpreadManifest } from '../../../schemas/types/workload-spread.js';
 import { isSet } from '../data.js';
-import type { Manifest } from '../manifest.js';
 import type { Place } from '../place.js';
 import { figureOf } from './amount.js';
 
 // Valid Kruise features that gitweir does not run yet. To support one, delete its refusal here.
 
-export const styleAnnotation = 'rollouts.kruise.io/rolling-style';
-
 function refuse(place: Place, advice: string): void {
   place.error(`is not supported yet; ${advice}`);
 }
 
-export function refuseUnsupportedRollout(rollout: RolloutManifest, place: Place): void {
-  const { canary, blueGreen } = rollout.spec.strategy;
-  const strategy = place.at('spec', 'strategy');
-  refuseRolloutAnnotations(rollout.metadata.annotations ?? {}, place.at('metadata', 'annotations'));
-  if (blueGreen !== undefined) refuse(strategy.at('blueGreen'), 'use canary steps');
-  if (canary === undefined) return;
-  if (Object.values(canary.patchPodTemplateMetadata ?? {}).some(isSet)) {
-    refuse(
-      strategy.at('canary', 'patchPodTemplateMetadata'),
-      'it needs an extra-workload canary, so remove it',
-    );
-  }
-  if (isSet(canary.trafficRoutingRef)) refuse(strategy.at('canary', 'trafficRoutingRef'), 'remove it');
-  if (!isSet(canary.trafficRoutings)) return;
-  canary.steps.forEach((step, index) => {
-    for (const field of routingFieldsOf(step)) {
-      refuse(
-        strategy.at('canary', 'steps', index, field),
-        'give the step only replicas, and traffic follows the pod counts',
-      );
-    }
-  });
-}
-
-export function routingFieldsOf({ traffic, weight, matches }: RolloutStep): string[] {
-  const present = { traffic: traffic !== undefined, weight: weight !== undefined, matches: isSet(matches) };
-  return Object.entries(present).flatMap(([field, isPresent]) => (isPresent ? [field] : []));
-}
-
-function refuseRolloutAnnotations(annotations: Record<string, string>, place: Place): void {
+export function refuseUnsupportedRollout({ metadata, spec }: RolloutManifest, place: Place): void {
   const inBatch = 'rollouts.kruise.io/rollback-in-batch';
   const routing = 'rollouts.kruise.io/trafficrouting';
-  if (annotations[inBatch] === 'true')
-    refuse(place.at(inBatch), 'remove it, and a revert returns all pods without steps');
-  if (isSet(annotations[routing])) refuse(place.at(routing), 'remove it');
-}
-
-export function refuseExtraWorkloadCanary({ version, place }: Manifest): void {
-  if (version === 'v1beta1') {
-    const field = place.at('spec', 'strategy', 'canary', 'enableExtraWorkloadForCanary');
-    refuse(field, 'set it to false, and each step replaces some of the stable pods');
-  } else {
-    place
-      .at('metadata', 'annotations', styleAnnotation)
-      .error(
-        'must be partition: without it v1alpha1 means an extra-workload canary, which is not supported yet',
-      );
-  }
-}
-
-/** `manifest` is a Rollout, or the workload that one governs. */
-export function refuseRolloutId({ object, place }: Manifest): void {
-  const key = 'rollouts.kruise.io/rollout-id';
-  for (const field of ['labels', 'annotations'] as const) {
-    if (isSet(object.metadata[field]?.[key])) {
-      refuse(
-        place.at('metadata', field, key),
-        'remove it, and every change of the pod template starts a release',
-      );
-    }
+  const ownRoutings = "write the Rollout's own trafficRoutings";
+  const annotations = place.at('metadata', 'annotations');
+  if (metadata.annotations?.[inBatch] === 'true')
+    refuse(annotations.at(inBatch), 'remove it, and a revert returns all pods without steps');
+  if (isSet(metadata.annotations?.[routing])) refuse(annotations.at(routing), ownRoutings);
+  for (const field of ['canary', 'blueGreen'] as const) {
+    if (isSet(spec.strategy[field]?.trafficRoutingRef))
+      refuse(place.at('spec', 'strategy', field, 'trafficRoutingRef'), ownRoutings);
   }
 }
 

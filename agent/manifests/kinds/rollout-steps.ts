@@ -3,6 +3,7 @@ import type { RolloutStep } from '../../../schemas/types/rollout.js';
 import type { Amount } from '../../release/amount.js';
 import type { Place } from '../place.js';
 import { exceedsWhole, figureOf } from './amount.js';
+import { readRoute } from './step-route.js';
 import { type Misplaced, refuseMisplaced } from './versions.js';
 
 const maxSteps = 50;
@@ -12,27 +13,42 @@ const misplacedInStep: Record<string, Misplaced> = {
   v1beta1: { weight: 'write replicas for pods and traffic for requests, as in 20%' },
 };
 
-export function readSteps(written: RolloutStep[], version: string, place: Place): Step[] {
+/** What the reading of a step depends on. */
+export interface StepContext {
+  version: string;
+  isBlueGreen: boolean;
+  hasRoutings: boolean;
+}
+
+export function readSteps(written: RolloutStep[], context: StepContext, place: Place): Step[] {
+  const { version } = context;
   if (version === 'v1beta1' && written.length > maxSteps) place.error(`may hold at most ${maxSteps} steps`);
   const steps: Step[] = [];
   let previous: Amount | undefined;
   for (const [index, step] of written.entries()) {
     const at = place.at(index);
     refuseMisplaced(step, misplacedInStep[version], at);
-    const replicas = step.replicas ?? (step.weight === undefined ? undefined : `${step.weight}%`);
-    if (replicas === undefined) {
-      const advice = 'a pause belongs in the step that it follows';
-      at.error(
-        `needs replicas${version === 'v1alpha1' ? ' or weight' : ''}${step.pause ? `; ${advice}` : ''}`,
-      );
-      continue;
-    }
+    const route = readRoute(step, context, at);
+    const replicas = replicasOf(step, version, at);
+    if (replicas === undefined) continue;
     checkReplicas(replicas, previous, at.at(step.replicas === undefined ? 'weight' : 'replicas'));
-    const endsRelease = index === written.length - 1 && replicas === '100%';
-    steps.push({ replicas, ...pauseOf(step, endsRelease, at.at('pause')) });
+    const endsRelease = index === written.length - 1 && replicas === '100%' && !context.isBlueGreen;
+    steps.push({ replicas, ...pauseOf(step, endsRelease, at.at('pause')), ...(route && { route }) });
     previous = replicas;
   }
   return steps;
+}
+
+function replicasOf(
+  { replicas, weight, pause }: RolloutStep,
+  version: string,
+  place: Place,
+): Amount | undefined {
+  if (replicas !== undefined) return replicas;
+  if (weight !== undefined) return `${weight}%`;
+  const advice = pause ? '; a pause belongs in the step that it follows' : '';
+  place.error(`needs replicas${version === 'v1alpha1' ? ' or weight' : ''}${advice}`);
+  return undefined;
 }
 
 function checkReplicas(replicas: Amount, previous: Amount | undefined, place: Place): void {

@@ -1,22 +1,21 @@
 import type { Gate } from '../../../schemas/types/release.js';
 import type { CanaryStrategy, RolloutManifest } from '../../../schemas/types/rollout.js';
 import { checkSchema } from '../check-schema.js';
-import { isSet } from '../data.js';
+import { isSet, withoutNulls } from '../data.js';
 import type { Manifest } from '../manifest.js';
 import type { Place } from '../place.js';
-import {
-  refuseExtraWorkloadCanary,
-  refuseRolloutId,
-  refuseUnsupportedRollout,
-  styleAnnotation,
-} from './not-yet.js';
-import { checkRouting, warnOfIdleRouting } from './rollout-routing.js';
+import { ROLLOUT_ID } from '../revision.js';
+import { refuseUnsupportedRollout } from './not-yet.js';
+import { checkRouting, readRoutings, warnOfIdleRouting } from './rollout-routing.js';
+import { readPodMetadata, readStyle, styleAnnotation } from './rollout-style.js';
 import { readSteps } from './rollout-steps.js';
 import { type Misplaced, refuseMisplaced } from './versions.js';
 
 export interface Rollout {
   gate: Gate;
   paused: boolean;
+  /** Its `canary` or `blueGreen`. */
+  place: Place;
 }
 
 const misplacedInSpec: Record<string, Misplaced> = {
@@ -35,31 +34,33 @@ const misplacedInCanary: Record<string, Misplaced> = {
 export function readRollout(manifest: Manifest): Rollout | undefined {
   const rollout = checkSchema('rollout.json', manifest);
   if (rollout === undefined) return undefined;
-  const { version, place } = manifest;
+  const { version } = manifest;
   const { strategy, disabled } = rollout.spec;
   checkShape(rollout, manifest);
-  if (!disabled) {
-    refuseUnsupportedRollout(rollout, place);
-    refuseRolloutId(manifest);
-  }
-  if (strategy.canary === undefined) return undefined;
+  const plan: CanaryStrategy | undefined = strategy.canary ?? strategy.blueGreen;
+  if (plan === undefined) return undefined;
 
-  const canary = place.at('spec', 'strategy', 'canary');
-  refuseMisplaced(strategy.canary, misplacedInCanary[version], canary);
-  const steps = readSteps(strategy.canary.steps, version, canary.at('steps'));
-  checkRouting(strategy.canary, version, canary);
-  const wantsExtraWorkload = readStyle(strategy.canary, manifest);
+  const isBlueGreen = strategy.canary === undefined;
+  const place = manifest.place.at('spec', 'strategy', isBlueGreen ? 'blueGreen' : 'canary');
+  refuseMisplaced(plan, misplacedInCanary[version], place);
+  const hasRoutings = isSet(plan.trafficRoutings);
+  const steps = readSteps(plan.steps, { version, isBlueGreen, hasRoutings }, place.at('steps'));
+  checkRouting(plan, place);
+  const style = readStyle(rollout, manifest);
   if (disabled) return undefined;
 
-  warnOfIdleRouting(strategy.canary, canary);
-  if (wantsExtraWorkload) checkExtraWorkload(rollout, manifest);
-  const { failureThreshold } = strategy.canary;
-  const gate = {
+  refuseUnsupportedRollout(rollout, manifest.place);
+  warnOfMisplacedId(manifest);
+  warnOfIdleRouting(plan, place);
+  const gate = withoutNulls({
     name: rollout.metadata.name,
     steps,
-    ...(failureThreshold !== undefined && { failureThreshold }),
-  };
-  return { gate, paused: strategy.paused === true };
+    failureThreshold: plan.failureThreshold,
+    style: style === 'Partition' ? undefined : style,
+    podMetadata: readPodMetadata(plan, style, place.at('patchPodTemplateMetadata')),
+    routings: steps.some(({ route }) => route) ? readRoutings(plan, place) : undefined,
+  } satisfies Gate) as Gate;
+  return { gate, paused: strategy.paused === true, place };
 }
 
 function checkShape({ spec }: RolloutManifest, { version, place: root }: Manifest): void {
@@ -78,28 +79,9 @@ function checkShape({ spec }: RolloutManifest, { version, place: root }: Manifes
     place.at('rolloutID').warn('has no effect, as in Kruise');
 }
 
-/** Whether the Rollout asks for an extra workload. The two versions have opposite defaults. */
-function readStyle(canary: CanaryStrategy, { object, version, place }: Manifest): boolean {
-  const style = (object.metadata.annotations?.[styleAnnotation] ?? '').toLowerCase();
-  const annotation: Place = place.at('metadata', 'annotations', styleAnnotation);
-  if (version === 'v1alpha1') {
-    if (!['', 'canary', 'partition'].includes(style)) annotation.error('must be partition or canary');
-    return style === '' || style === 'canary';
-  }
-  const isExtra = canary.enableExtraWorkloadForCanary === true;
-  if (style !== '' && style !== (isExtra ? 'canary' : 'partition')) {
-    annotation.warn('has no effect: in v1beta1 enableExtraWorkloadForCanary decides the style');
-  }
-  return isExtra;
-}
-
-/** Only a Deployment gets an extra workload. A CloneSet falls back to partition, although it runs as one. */
-function checkExtraWorkload({ spec }: RolloutManifest, manifest: Manifest): void {
-  if ((spec.workloadRef ?? spec.objectRef?.workloadRef)?.kind === 'Deployment') {
-    refuseExtraWorkloadCanary(manifest);
-  } else if (manifest.version === 'v1beta1') {
-    manifest.place
-      .at('spec', 'strategy', 'canary', 'enableExtraWorkloadForCanary')
-      .warn('has no effect except on a Deployment, as in Kruise');
+function warnOfMisplacedId({ object, place }: Manifest): void {
+  for (const field of ['labels', 'annotations'] as const) {
+    if (isSet(object.metadata[field]?.[ROLLOUT_ID]))
+      place.at('metadata', field, ROLLOUT_ID).warn('has no effect here; set it on the workload');
   }
 }
