@@ -42,13 +42,14 @@ function approval(workload: GatedWorkload, written: string | undefined): Decisio
   return { decision: 'approve', step, effect };
 }
 
-function outcome({ spec, gate: { steps } }: GatedWorkload, approved: number): string {
+function outcome({ spec, gate }: GatedWorkload, approved: number): string {
+  const { steps } = gate;
   const next = steps.findIndex(({ pause }, index) => index >= approved && pause === 'Approval') + 1;
   if (next === 0) return 'It goes on to all pods without another approval.';
   const replicas = spec.deployment.spec.replicas;
   const pods =
     replicas === undefined
       ? steps[next - 1]?.replicas
-      : `${stepSize(steps, next, replicas)} of ${counted(replicas, 'pod')}`;
+      : `${stepSize(gate, next, replicas)} of ${counted(replicas, 'pod')}`;
   return `It waits again at step ${next} (${pods ?? ''}).`;
 }

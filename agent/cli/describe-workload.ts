@@ -2,6 +2,7 @@ import type { ApprovalSpec, Gate, ReleaseSpec, Step } from '../../schemas/types/
 import type { DeclaredWorkload } from '../manifests/declaration.js';
 import { stepSize } from '../release/step-size.js';
 import { NO_SUBSET, sharesOf } from '../spread/shares.js';
+import { describeRoute, describeRouting } from './describe-route.js';
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -19,31 +20,44 @@ export function describeWorkload({ key, spec }: DeclaredWorkload): string[] {
     ...(spec.subsets.length > 0 ? [describeSpread(spec, replicas)] : []),
     ...(spec.approval ? [describeApproval(spec.approval, spec.revision)] : []),
   ];
-  return [`${key}: revision ${spec.revision}, ${size}`, ...details.map((line) => `  ${line}`)];
+  return [`${key}: revision ${spec.revision}, ${size}`, ...details.map(indented)];
 }
+
+const styles = {
+  Partition: 'partition style: new pods replace stable ones',
+  Canary: 'canary style: extra pods run beside the stable ones',
+  BlueGreen: 'blue-green style: new pods run beside the stable ones',
+};
 
 function describeRollout(
   { approval, revision, paused }: ReleaseSpec,
   gate: Gate,
   replicas: number,
 ): string[] {
-  const { name, steps } = gate;
+  const { name, steps, style = 'Partition', routings = [] } = gate;
   const approved =
     approval?.decision === 'approve' && approval.revision === revision ? (approval.step ?? 0) : 0;
-  const lines = steps.map((step, index) => {
-    const pods = `${stepSize(gate, index + 1, replicas)} of ${counted(replicas, 'pod')}`;
-    const pause = describePause(step, index + 1 === steps.length);
+  const lines = steps.flatMap((step, index) => {
+    const size = stepSize(gate, index + 1, replicas);
+    const pods = `${size} ${style === 'Partition' ? 'of' : 'beside'} ${counted(replicas, 'pod')}`;
+    const pause = describePause(step, index + 1 === steps.length && style !== 'BlueGreen');
     const note = step.pause !== 'None' && index < approved ? ' (approved)' : '';
-    return `  step ${index + 1} (${step.replicas}): ${pods}, ${pause}${note}`;
+    const traffic = routings.length > 0 ? describeRoute(step.route) : [];
+    return [`step ${index + 1} (${step.replicas}): ${pods}, ${pause}${note}`, ...traffic.map(indented)];
   });
-  if (steps.at(-1)?.replicas !== '100%') lines.push('  then all pods');
-  return [`Rollout ${name}${paused ? ' (stopped by strategy.paused)' : ''}:`, ...lines];
+  if (steps.at(-1)?.replicas !== '100%' || style !== 'Partition') lines.push('then all pods');
+  const details = [styles[style], ...routings.map(describeRouting), ...lines];
+  return [`Rollout ${name}${paused ? ' (stopped by strategy.paused)' : ''}:`, ...details.map(indented)];
 }
 
-function describePause({ pause, seconds = 0, replicas }: Step, isLast: boolean): string {
+function indented(line: string): string {
+  return `  ${line}`;
+}
+
+function describePause({ pause, seconds = 0, replicas }: Step, mayEndRelease: boolean): string {
   if (pause === 'Approval') return 'waits for an approval: it has no pause duration';
   if (pause === 'Timer') return `waits ${counted(seconds, 'second')}, or until it is approved`;
-  return `does not wait: ${isLast && replicas === '100%' ? 'a last step of 100% never does' : 'its pause duration is 0 or less'}`;
+  return `does not wait: ${mayEndRelease && replicas === '100%' ? 'a last step of 100% never does' : 'its pause duration is 0 or less'}`;
 }
 
 function describeSpread({ subsets }: ReleaseSpec, replicas: number): string {

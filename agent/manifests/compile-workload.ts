@@ -16,6 +16,8 @@ import { revisionOf, rolloutIdOf } from './revision.js';
 export interface Compiled {
   manifest: Manifest;
   spec: ReleaseSpec;
+  /** The `canary` or `blueGreen` of its enabled Rollout. */
+  rolloutPlace?: Place;
 }
 
 const hashLabel = 'pod-template-hash';
@@ -51,7 +53,7 @@ export function compileWorkload(
     checkGovernable(deployment, manifest.place.at('spec'));
     warnOfOutage(workload);
   }
-  return { manifest, spec };
+  return { manifest, spec, rolloutPlace: rollout?.place };
 }
 
 function isGoverned({ rollout, subsets }: ReleaseSpec): boolean {

@@ -2,6 +2,7 @@ import { type Catalog, mayName } from './catalog.js';
 import { isWorkloadKind } from './kinds/role.js';
 import { folderOf } from './manifest-path.js';
 import type { Manifest } from './manifest.js';
+import type { Need } from './routing/check-routings.js';
 import { resembles } from './spelling.js';
 import type { Link } from './targets.js';
 
@@ -16,6 +17,7 @@ export class Freeze {
     invalidFiles: string[],
     private readonly catalog: Catalog,
     private readonly links: Link[],
+    needs: Need[],
   ) {
     for (const file of invalidFiles.toReversed()) this.#causes.set(folderOf(file), file);
     for (const workload of catalog.workloads) {
@@ -24,6 +26,10 @@ export class Freeze {
     }
     for (const link of links) this.#withholdTargetOf(link);
     this.#withholdDoubtful();
+    for (const { key, title, file } of needs) {
+      const cause = this.#causes.get(folderOf(file));
+      if (cause !== undefined) this.#withhold(key, `its ${title} is frozen by an error in ${cause}`);
+    }
   }
 
   get folders(): string[] {

@@ -6,6 +6,7 @@ import { Freeze } from './freeze.js';
 import { followCloneSet } from './kinds/ordinary-object.js';
 import { isApprovalPath, isManifestPath } from './manifest-path.js';
 import { type ManifestFile, readFiles, wholeFile } from './read-file.js';
+import { checkRoutings } from './routing/check-routings.js';
 import { type Link, linkGates } from './targets.js';
 
 /** What a commit or a checkout asks for. Bad input never throws: it becomes problems, and freezes what it touches. */
@@ -21,6 +22,7 @@ export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
   const catalog = catalogOf(manifestFiles);
   catalog.doubts.push(...approvalFiles.filter(holdsStrayGate).map(({ source }) => wholeFile(source)));
   const { compiled, links } = compileAll(catalog);
+  const needs = checkRoutings(compiled, catalog);
 
   const filed = approvalFiles.flatMap(readApprovalFile);
   warnOfUndeclared(filed, catalog, links);
@@ -32,7 +34,7 @@ export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
   const invalidFiles = manifestFiles
     .filter(({ source }) => source.hasErrors)
     .map(({ source }) => source.file);
-  const freeze = new Freeze(invalidFiles, catalog, links);
+  const freeze = new Freeze(invalidFiles, catalog, links, needs);
   return {
     objects: objectsToApply(catalog, freeze),
     workloads: compiled
