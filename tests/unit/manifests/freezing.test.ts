@@ -41,7 +41,7 @@ describe('a workload is withheld, and no other, when its gate in another folder'
     ['sits beside a broken file', { 'gates/r.yaml': rollout(), 'gates/bad.yaml': 'a: [' }],
     ['is a spread beside a broken file', { 'gates/s.yaml': spread(), 'gates/bad.yaml': 'a: [' }],
     ['is invalid', { 'gates/r.yaml': rollout({ steps: [] }) }],
-    ['is not supported', { 'gates/r.yaml': rollout({ enableExtraWorkloadForCanary: true }) }],
+    ['is not supported', { 'gates/r.yaml': rollout({ trafficRoutingRef: 'shared' }) }],
     ['does not parse', { 'gates/r.yaml': broken(rollout()) }],
     ['is UTF-16 without a mark', { 'gates/r.yaml': Buffer.from(printYaml(rollout()), 'utf16le') }],
     ['has no name', { 'gates/r.yaml': withMetadata(rollout(), { name: undefined }) }],

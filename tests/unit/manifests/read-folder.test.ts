@@ -46,6 +46,7 @@ it('follows links within the repository, and names what a commit would not hold'
 
 it.each([
   ['canary-with-spread', 'shop/web', { steps: 3, quotas: [2, 8], warnings: 0 }],
+  ['header-canary', 'gallery/api', { steps: 1, quotas: [], warnings: 1 }],
   ['shared-selector', 'greeter/hello', { steps: 3, quotas: [], warnings: 2 }],
   ['spot-spread', 'batch/worker', { steps: undefined, quotas: [2, 8], warnings: 0 }],
 ])('reads the example %s', async (name, key, expected) => {

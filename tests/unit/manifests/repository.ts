@@ -50,6 +50,9 @@ export const withMetadata = (manifest: { metadata: object }, metadata: object) =
 
 export const configMap = (name = 'settings') => object('v1', 'ConfigMap', name, { data: { mode: 'fast' } });
 
+export const service = (selector: object = { app: 'web' }) =>
+  object('v1', 'Service', 'web', { spec: { selector, ports: [{ port: 80 }] } });
+
 export const deployment = (spec = {}, name = 'web') =>
   object('apps/v1', 'Deployment', name, {
     spec: { replicas: 10, selector: { matchLabels: { app: name } }, template: template(name), ...spec },

@@ -21,6 +21,10 @@ describe('a revision never changes', () => {
     expect(plain).toBe('ce630be54d');
   });
 
+  it('for a template with a rollout-id', () => {
+    expect(revisionOf(template(), [], '7')).toBe(hash(`{"rolloutId":"7",${templateText}}`));
+  });
+
   it('for a template with a patch', () => {
     const patchText =
       '{"spec":{"containers":[{"command":{"$patch":"delete"},"image":"example.test/app:v1-arm","name":"main"}]}}';

@@ -1,16 +1,18 @@
 import { describe, expect, it } from 'vitest';
+import { ingress } from '../traffic/providers/routes.js';
 import {
   cloneSet,
   cloneSetTarget,
   deployment,
   readObjects,
   rollout,
+  service,
   target,
   withMetadata,
 } from './repository.js';
 
 const style = 'rollouts.kruise.io/rolling-style';
-const trafficRoutings = [{ service: 'web', ingress: { name: 'web' } }];
+const trafficRoutings = [{ service: 'web', ingress: { name: 'front' } }];
 const matches = [{ headers: [{ name: 'x-canary', value: 'yes' }] }];
 
 const withWorkload = (gate: object) => readObjects(deployment(), gate);
@@ -104,12 +106,6 @@ describe('a Rollout', () => {
   });
 
   it.each([
-    ['enableExtraWorkloadForCanary', rollout({ enableExtraWorkloadForCanary: true })],
-    ['blueGreen', rollout({}, { strategy: { blueGreen: { steps: [{ replicas: 1 }] } } })],
-    ['traffic', rollout({ trafficRoutings, steps: [{ replicas: 1, traffic: '5%' }] })],
-    ['matches', rollout({ trafficRoutings, steps: [{ replicas: 1, matches }] })],
-    ['weight', alpha({ trafficRoutings, steps: [{ weight: 5 }] })],
-    ['patchPodTemplateMetadata', rollout({ patchPodTemplateMetadata: { labels: { a: 'b' } } })],
     ['trafficRoutingRef', rollout({ trafficRoutingRef: 'shared' })],
     ['trafficrouting', annotated({ 'rollouts.kruise.io/trafficrouting': 'shared' })],
     ['rollback-in-batch', annotated({ 'rollouts.kruise.io/rollback-in-batch': 'true' })],
@@ -117,13 +113,6 @@ describe('a Rollout', () => {
   ])('is refused by name for %s', (name, gate) => {
     expect(withWorkload(gate).errors).toEqual([
       expect.stringMatching(`${name}\\W* is not supported yet; \\w`),
-    ]);
-  });
-
-  it('is refused for a workload with a rollout-id', () => {
-    const workload = withMetadata(deployment(), { annotations: { 'rollouts.kruise.io/rollout-id': '7' } });
-    expect(readObjects(workload, rollout()).errors).toEqual([
-      expect.stringContaining('rollout-id"] is not supported yet'),
     ]);
   });
 
@@ -148,12 +137,88 @@ describe('a Rollout', () => {
       'requestHeaderModifier',
       rollout({ steps: [{ replicas: 1, requestHeaderModifier: { remove: ['a'] } }] }),
     ],
+    ['rollout-id', annotated({ 'rollouts.kruise.io/rollout-id': '7' })],
     ['rolling-style', annotated({ [style]: 'canary' })],
   ])('runs with a warning that %s has no effect', (name, gate) => {
     expect(withWorkload(gate)).toMatchObject({
       keys: ['shop/web'],
       warnings: [expect.stringMatching(`${name}\\W* has no effect`)],
     });
+  });
+});
+
+describe('the style', () => {
+  const extra = { enableExtraWorkloadForCanary: true };
+  const blueGreen = (plan: object, spec = {}) => rollout({}, { strategy: { blueGreen: plan }, ...spec });
+
+  it('is absent for partition, which a CloneSet falls back to', () => {
+    expect(withWorkload(rollout()).spec.rollout).not.toHaveProperty('style');
+    const { spec, warnings } = readObjects(cloneSet(), rollout(extra, { workloadRef: cloneSetTarget }));
+    expect(spec.rollout).not.toHaveProperty('style');
+    expect(warnings).toEqual([expect.stringContaining('except on a Deployment')]);
+  });
+
+  it('Canary carries the patched metadata', () => {
+    const patchPodTemplateMetadata = { labels: { app: 'web-next' }, annotations: { note: 'new' } };
+    expect(withWorkload(rollout({ ...extra, patchPodTemplateMetadata })).spec.rollout).toMatchObject({
+      style: 'Canary',
+      podMetadata: patchPodTemplateMetadata,
+    });
+  });
+
+  it.each([
+    [{}, { a: 'b' }, 'needs an extra-workload canary'],
+    [extra, { 'pod-template-hash': 'a' }, 'is reserved'],
+    [extra, { 'gitweir.io/cell': 'a' }, 'is reserved'],
+    [extra, { a: 'two words' }, 'at most 63 letters'],
+  ])('of %j refuses the patched labels %j', (canary, labels, message) => {
+    expect(withWorkload(rollout({ ...canary, patchPodTemplateMetadata: { labels } })).errors).toEqual([
+      expect.stringContaining(message),
+    ]);
+  });
+
+  it('BlueGreen may route nothing, and waits even at a last step of 100%', () => {
+    const steps = ['0%', '100%'].map((traffic) => ({ replicas: '100%', traffic }));
+    const { spec, problems } = readObjects(
+      deployment(),
+      service(),
+      ingress(),
+      blueGreen({ steps, trafficRoutings }),
+    );
+    expect(problems).toEqual([]);
+    expect(spec.rollout).toMatchObject({
+      style: 'BlueGreen',
+      steps: [0, 100].map((weight) => ({ pause: 'Approval', route: { weight } })),
+    });
+  });
+
+  it('BlueGreen runs on a CloneSet too', () => {
+    const gate = blueGreen({ steps: [{ replicas: 1 }] }, { workloadRef: cloneSetTarget });
+    expect(readObjects(cloneSet(), gate).spec.rollout.style).toBe('BlueGreen');
+  });
+});
+
+describe('a rollout-id', () => {
+  const id = (value: string) => ({ 'rollouts.kruise.io/rollout-id': value });
+  const specOf = (metadata: object, ...gates: object[]) =>
+    readObjects(withMetadata(deployment(), metadata), ...gates).spec;
+
+  it('is read from the annotation, else from the label', () => {
+    expect(specOf({ annotations: id('7'), labels: id('6') }, rollout()).rolloutId).toBe('7');
+    expect(specOf({ annotations: id(''), labels: id('6') }, rollout()).rolloutId).toBe('6');
+  });
+
+  it('makes a revision of its own, whether or not the Rollout is disabled', () => {
+    const revisions = (gate: object) =>
+      ['', '7', '8'].map((value) => specOf({ labels: id(value) }, gate).revision);
+    expect(new Set(revisions(rollout())).size).toBe(3);
+    expect(revisions(rollout({}, { disabled: true }))).toEqual(revisions(rollout()));
+  });
+
+  it('does not count without a Rollout', () => {
+    const spec = specOf({ annotations: id('7') });
+    expect(spec).not.toHaveProperty('rolloutId');
+    expect(spec.revision).toBe(specOf({}, rollout()).revision);
   });
 });
 
@@ -168,7 +233,19 @@ describe('v1alpha1', () => {
   });
 
   it('defaults to an extra workload for a Deployment', () => {
-    expect(withWorkload(alpha({}, {})).errors).toEqual([expect.stringContaining('must be partition')]);
+    expect(withWorkload(alpha({}, {})).spec.rollout.style).toBe('Canary');
+  });
+
+  it('takes a weight as the share of requests too, and it may not fall', () => {
+    const routed = (...steps: object[]) =>
+      readObjects(deployment(), service(), ingress(), alpha({ trafficRoutings, steps }));
+    expect(routed({ weight: 20 }, { weight: 60, replicas: 5 }).spec.rollout.steps).toEqual([
+      { replicas: '20%', pause: 'Approval', route: { weight: 20 } },
+      { replicas: 5, pause: 'Approval', route: { weight: 60 } },
+    ]);
+    expect(routed({ weight: 20 }, { weight: 10, replicas: 5 }).errors).toEqual([
+      expect.stringContaining('less than the weight'),
+    ]);
   });
 
   it('defaults to partition for a CloneSet', () => {
