@@ -410,6 +410,10 @@ export interface Ledger {
    * The emergency requests that have been carried out.
    */
   requestsServed?: string[];
+  /**
+   * Since when pods have been missing outside a release.
+   */
+  shortSince?: string;
 }
 /**
  * A revision with all it takes to build its cells.
@@ -471,6 +475,10 @@ export interface Run {
    * Every promoted pod has been available, so the routes and the extra pods may go.
    */
   switched?: boolean;
+  /**
+   * No stable pod has been available since before it started.
+   */
+  stableIsDown?: boolean;
 }
 /**
  * An abort that is in force.

@@ -24,6 +24,7 @@ test('the planner stays gated, exact and available after every action, and conve
     'Promoted',
     'Reverted',
     'RolledBack',
+    'Routed',
     'Superseded',
     'Timer',
     'Withdrawn',

@@ -19,9 +19,12 @@ export function expectedShares(subsets, replicas) {
 }
 
 /** New pods once the steps with these `replicas` values have been reached. */
-export function expectedNewPods(amounts, replicas) {
+export function expectedNewPods(amounts, replicas, style = 'Partition') {
   const pods = amounts.map((amount) => {
-    const most = isPercent(amount) && amount !== '100%' && replicas > 1 ? replicas - 1 : replicas;
+    const most =
+      style === 'Partition' && isPercent(amount) && amount !== '100%' && replicas > 1
+        ? replicas - 1
+        : replicas;
     return Math.min(most, scaled(amount, replicas, Math.ceil));
   });
   return Math.max(0, ...pods);

@@ -1,30 +1,70 @@
-import type { Run } from '../../../schemas/types/release.js';
+import type { Ledger, Revision, Run } from '../../../schemas/types/release.js';
 import { sum } from '../amount.js';
 import { stepSize } from '../step-size.js';
-import type { Cell } from './cell.js';
-import type { Allowance } from './table.js';
+import { type Cell, footprint } from './cell.js';
+import { awaitsPin, isCutOver } from './exposure.js';
+import type { Workload } from './sizing.js';
+import { firstUnapprovedStep, gateOf, isWithdrawn, stepOf } from './stage.js';
 
-/** The first step that waits for an approval which git does not hold. Infinity when there is none. */
-export function firstUnapprovedStep({ gate, approvedStep }: Run): number {
-  const index = gate?.steps.findIndex(({ pause }, at) => pause === 'Approval' && at >= approvedStep) ?? -1;
-  return index < 0 ? Infinity : index + 1;
+/** How much of a new revision the gates let run. */
+export interface Allowance {
+  target: Revision;
+  pods: number;
+  /** Not even surge may add to `pods`. */
+  capped: boolean;
 }
 
-export function allowanceOf(run: Run, replicas: number, cells: Cell[]): Allowance {
+export interface Allowances {
+  /** New pods that take the place of stable ones. */
+  inPlace?: Allowance;
+  /** Extra pods, outside budget and quotas. A canary's have cells of their own; blue-green's will stay. */
+  beside?: Allowance & { extra: boolean };
+}
+
+export function allowancesOf(run: Run, ledger: Ledger, { replicas, cells, halted }: Workload): Allowances {
   const { target } = run;
-  if (run.step === 0) return { target, pods: 0, capped: true };
-  const gate = run.gate ?? { name: '', steps: [] };
-  const step = gate.steps[run.step - 1];
-  const pods = step ? stepSize(gate, run.step, replicas) : replicas;
+  if (run.step === 0) return {};
+  const gate = gateOf(run);
+  const waits = (halted && !run.switched) || awaitsPin(run, ledger.traffic) || hasLeftovers(run, cells);
+  const withdrawn = isWithdrawn(run);
 
-  const unapproved = firstUnapprovedStep(run);
-  if (unapproved >= run.step) return { target, pods, capped: step !== undefined && step.replicas !== '100%' };
-
-  // An approval was withdrawn. The pods that it let in may stay, but no more come.
-  const existing = sum(cells, (cell) => (cell.revision === target.id ? cell.size : 0));
-  return {
-    target,
-    pods: Math.min(pods, Math.max(existing, stepSize(gate, unapproved, replicas))),
-    capped: true,
+  // Halted, waiting for a pin, or with its approval withdrawn, a release keeps the pods that it has and gets no more.
+  const allow = (podsAt: (step: number) => number, extra: boolean): Allowance => {
+    const existing = sum(cells, (cell) =>
+      cell.revision === target.id && cell.extra === extra ? cell.size : 0,
+    );
+    const assured = waits ? 0 : podsAt(Math.min(run.step, firstUnapprovedStep(run)));
+    const capped = waits || withdrawn || (stepOf(run)?.replicas ?? '100%') !== '100%';
+    return { target, capped, pods: Math.min(podsAt(run.step), Math.max(existing, assured)) };
   };
+  const ofStep = (step: number): number => stepSize(gate, step, replicas);
+  const allAtPromotion = (before: (step: number) => number) => (step: number) =>
+    step > gate.steps.length ? replicas : before(step);
+
+  const cutOver = isCutOver(run, ledger);
+  if (gate.style === 'Canary') {
+    const beside = { ...allow(cutOver ? () => 0 : ofStep, true), capped: true, extra: true };
+    return {
+      beside,
+      inPlace: stepOf(run)
+        ? undefined
+        : allow(
+            allAtPromotion(() => 0),
+            false,
+          ),
+    };
+  }
+  const allowance = allow(allAtPromotion(ofStep), false);
+  return gate.style === 'BlueGreen' && !cutOver
+    ? { beside: { ...allowance, capped: true, extra: false } }
+    : { inPlace: allowance };
+}
+
+/** Pods of the same revision in the other table, from another style or a promotion that was stopped, would add to these. */
+function hasLeftovers(run: Run, cells: Cell[]): boolean {
+  const extra = gateOf(run).style === 'Canary';
+  return (
+    (stepOf(run) !== undefined || isWithdrawn(run)) &&
+    cells.some((cell) => cell.revision === run.target.id && cell.extra !== extra && footprint(cell) > 0)
+  );
 }

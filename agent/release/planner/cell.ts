@@ -1,14 +1,20 @@
+import { sum } from '../amount.js';
+
 /** Where a pod belongs: one revision in one subset, as that subset is written now. */
 export interface CellKey {
   revision: string;
   subset: string;
   /** A hash of the subset's affinity, tolerations and patch, so that an edited subset makes a new cell. */
   placement: string;
+  /** A cell of an extra-workload canary. It is never promoted, and the Deployment does not own it. */
+  extra: boolean;
 }
 
 /** One ReplicaSet, as the planner sees it. The counts may lag behind `size` until it is `observed`. */
 export interface Cell extends CellKey {
   name: string;
+  /** The `pod-template-hash` of its pods. */
+  hash: string;
   size: number;
   pods: number;
   ready: number;
@@ -20,7 +26,7 @@ export interface Cell extends CellKey {
 }
 
 export function sameKey(left: CellKey, right: CellKey): boolean {
-  return left.revision === right.revision && left.placement === right.placement;
+  return left.revision === right.revision && left.placement === right.placement && left.extra === right.extra;
 }
 
 /** Its last resize has played out. Resizing earlier could spend the same budget twice. */
@@ -39,4 +45,13 @@ export function footprint(cell: Cell): number {
  */
 export function availableAt(cell: Cell, size: number): number {
   return Math.max(0, cell.available - Math.max(0, cell.ready - size));
+}
+
+export function availableIn(cells: Cell[], revision: string): number {
+  return sum(cells, (cell) => (cell.revision === revision ? availableAt(cell, cell.size) : 0));
+}
+
+/** All cells of a revision share one `pod-template-hash`, which an adopted ReplicaSet brings with it. */
+export function hashOf(revision: string, cells: Cell[]): string {
+  return cells.find((cell) => cell.revision === revision && cell.hash !== '')?.hash ?? revision;
 }

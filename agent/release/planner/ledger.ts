@@ -1,7 +1,7 @@
 import type { ApprovalSpec, Gate, Ledger, Revision } from '../../../schemas/types/release.js';
 import { admitApproval, isSpent, spend } from '../../gates/approval.js';
-import { sameData } from '../../manifests/digest.js';
 import { inheritPlacement, sameRuntime } from '../../spread/placement.js';
+import { runsAsDeclared } from '../custody/templates.js';
 
 /** What git asks of a workload, once the API server has agreed that its pods are valid. */
 export interface Intent {
@@ -84,7 +84,8 @@ function endRun(ledger: Ledger, outcome: Ledger['outcome']): Ledger {
 /** Gives a known revision git's name for it, when git declares the very same pods in other words. */
 function recognise(known: Revision | undefined, declared: Revision): Revision | undefined {
   if (!known || known.id === declared.id) return known;
-  const samePods =
-    sameData(known.template, declared.template) && sameRuntime(known.subsets, declared.subsets);
-  return samePods ? { ...known, id: declared.id, formerId: known.id } : known;
+  const unchanged =
+    runsAsDeclared(known.template, declared.template) && sameRuntime(known.subsets, declared.subsets);
+  const askedAnew = declared.rolloutId !== undefined && declared.rolloutId !== known.rolloutId;
+  return unchanged && !askedAnew ? { ...known, id: declared.id, formerId: known.id } : known;
 }

@@ -1,29 +1,27 @@
-import type { ApprovalSpec, Budget, Ledger, Revision } from '../../../schemas/types/release.js';
-import { allowanceOf } from './allowance.js';
-import { type Cell, footprint } from './cell.js';
+import type { ApprovalSpec, Ledger, Revision, Run } from '../../../schemas/types/release.js';
+import { sum } from '../amount.js';
+import { availableIn, footprint } from './cell.js';
+import { routedRun } from './exposure.js';
 import { abort, followGit, heedAbort, type Intent, promote } from './ledger.js';
-import { limitsOf } from './limits.js';
-import { planResizes, type Resize } from './resize.js';
+import { sizeCells, type Sizing, type Workload } from './sizing.js';
+import { timeText } from './stage.js';
+import { isExact } from './table.js';
+import { hasGivenUp, nextPatienceEnd, steerBack } from './steer-back.js';
+import { isSteered, steer, wantsToOpen } from './steer.js';
 import { progress, type Wait } from './steps.js';
-import { layOut, type Row } from './table.js';
+import { type NetworkView, settle, settlesAt } from './traffic-record.js';
 
-export interface Situation {
-  budget: Budget;
-  replicas: number;
-  cells: Cell[];
-  /** Keeps the release at its step: the Rollout is paused, or something is in doubt. */
-  halted: boolean;
+export interface Situation extends Workload {
+  network: NetworkView;
   /** Whether pods of outgoing revisions are still shutting down. Until someone has looked, they may be. */
   oldPodsLeaving?: boolean;
   deadlineSeconds: number;
   now: number;
 }
 
-export interface Plan {
-  /** To be stored before any resize is made. */
+export interface Plan extends Sizing {
+  /** To be stored before any route is changed or any resize is made. */
   ledger: Ledger;
-  rows: Row[];
-  resizes: Resize[];
   wait?: Wait;
   /** When time alone will change the plan. */
   wakeAt?: number;
@@ -35,27 +33,32 @@ export function takeIntent(ledger: Ledger, intent: Intent | undefined, approval?
   return ledger.run ? heedAbort(ledger, approval, ledger.run.target.id) : ledger;
 }
 
-/** Moves the release as far as its gates allow, and says which cells to resize next. */
-export function planRelease(ledger: Ledger, situation: Situation): Plan {
-  const { stable, run } = ledger;
-  if (!stable) return { ledger, rows: [], resizes: [] };
-  const sized = sizeCells(ledger, stable, situation);
-  if (!run) return sized;
+/** Moves the release as far as its gates allow, and says how to route and which cells to resize next. */
+export function planRelease(before: Ledger, situation: Situation): Plan {
+  const { stable } = before;
+  if (!stable) return { ledger: before, rows: [], resizes: [] };
+  const run = before.run && noteStableHealth(before.run, stable, situation);
+  const plan = withoutOverlap(routeAndSize({ ...before, run }, stable, situation), situation);
+  if (!run) return noteShortage(plan, situation);
 
+  const { ledger, rows, resizes } = plan;
   const outcome = progress(run, {
     ...situation,
-    rows: sized.rows,
-    moving: sized.resizes.length > 0,
+    rows,
+    moving: resizes.length > 0 || ledger.traffic?.appliedAt !== undefined,
+    steered: isSteered(run, ledger.traffic),
     oldPodsLeaving: situation.oldPodsLeaving ?? true,
   });
   switch (outcome.next) {
-    case 'Wait':
+    case 'Wait': {
+      const wakeAt = earliest(plan.wakeAt, outcome.wakeAt);
       return {
-        ...sized,
-        ledger: { ...ledger, run: outcome.run },
-        wait: sized.wait ?? outcome.wait,
-        wakeAt: outcome.wakeAt,
+        ...plan,
+        ledger: { ...ledger, run: outcome.run, shortSince: undefined },
+        wait: plan.wait ?? outcome.wait,
+        wakeAt,
       };
+    }
     case 'Step':
       return planRelease({ ...ledger, run: outcome.run }, situation);
     case 'Promote':
@@ -67,28 +70,68 @@ export function planRelease(ledger: Ledger, situation: Situation): Plan {
   }
 }
 
-function sizeCells(ledger: Ledger, stable: Revision, situation: Situation): Plan {
-  const { budget, replicas, cells } = situation;
-  const allowance = ledger.run && allowanceOf(ledger.run, replicas, cells);
-  const rows = layOut({ replicas, stable, allowance, cells });
-  const resizes = planResizes({
-    rows,
-    limits: limitsOf(budget, replicas),
-    stableRevision: stable.id,
-    allowance,
-  });
-  const plan = { ledger, rows, resizes };
-  return budget.recreate && !ledger.run?.gate
-    ? withoutOverlap(plan, (allowance?.target ?? stable).id, situation)
-    : plan;
+function routeAndSize(before: Ledger, stable: Revision, situation: Situation): Plan {
+  const settled = { ...before, traffic: settle(before.traffic, situation.network, situation.now) };
+  const run = routedRun(settled);
+  if (run?.gate?.routings) {
+    const outlook = {
+      ...situation,
+      stable: stable.id,
+      rows: sizeCells(settled, stable, situation, false).rows,
+    };
+    const traffic = steer(run, settled.traffic, outlook);
+    const ledger = { ...settled, traffic };
+    const wait: Wait | undefined = !traffic && wantsToOpen(run, outlook) ? { for: 'Survey' } : undefined;
+    return {
+      ledger,
+      wait,
+      wakeAt: traffic && settlesAt(traffic),
+      ...sizeCells(ledger, stable, situation, false),
+    };
+  }
+  if (!settled.traffic) return { ledger: settled, ...sizeCells(settled, stable, situation, false) };
+
+  const retreat = { ...situation, stable: stable.id, hasSuccessor: settled.run !== undefined };
+  const traffic = steerBack(settled.traffic, retreat);
+  const ledger = { ...settled, traffic };
+  const wakeAt = earliest(settlesAt(traffic), nextPatienceEnd(traffic, retreat));
+  return { ledger, wakeAt, ...sizeCells(ledger, stable, situation, hasGivenUp(traffic, retreat)) };
+}
+
+/** Judged only at the start: later, stable pods that are just being put back would look the same. */
+function noteStableHealth(run: Run, stable: Revision, { cells }: Situation): Run {
+  if (availableIn(cells, stable.id) > 0) return { ...run, stableIsDown: undefined };
+  const hasPods = cells.some(({ revision, pods }) => revision === stable.id && pods > 0);
+  return run.step === 0 && hasPods ? { ...run, stableIsDown: true } : run;
+}
+
+/** A held Deployment has no progress deadline of its own, so nothing else would tell that it is stuck. */
+function noteShortage(plan: Plan, { replicas, deadlineSeconds, now }: Situation): Plan {
+  const { ledger, rows, resizes } = plan;
+  const isWhole = isExact(rows) && sum(rows, ({ cell }) => cell.available) >= replicas;
+  if (isWhole || resizes.length > 0) return { ...plan, ledger: { ...ledger, shortSince: undefined } };
+  const shortSince = ledger.shortSince ?? timeText(now);
+  const deadline = Date.parse(shortSince) + deadlineSeconds * 1000;
+  const noted = { ...plan, ledger: { ...ledger, shortSince } };
+  return now < deadline
+    ? { ...noted, wakeAt: earliest(plan.wakeAt, deadline) }
+    : { ...noted, wait: plan.wait ?? { for: 'Overdue' } };
 }
 
 /** The Recreate strategy: all pods of other revisions go at once, and none comes until they are gone. */
-function withoutOverlap(plan: Plan, revision: string, { cells, oldPodsLeaving = true }: Situation): Plan {
+function withoutOverlap(plan: Plan, { budget, cells, oldPodsLeaving = true }: Situation): Plan {
+  const { run, stable, traffic } = plan.ledger;
+  if (!budget.recreate || run?.gate || traffic) return plan;
+  const revision = (routedRun(plan.ledger)?.target ?? stable)?.id;
   const outgoing = cells.filter((cell) => cell.revision !== revision && footprint(cell) > 0);
   if (outgoing.length > 0) {
     return { ...plan, resizes: outgoing.filter(({ size }) => size > 0).map((cell) => ({ cell, size: 0 })) };
   }
   const grows = plan.resizes.some(({ cell, size }) => size > cell.size);
   return grows && oldPodsLeaving ? { ...plan, resizes: [], wait: { for: 'OldPods' } } : plan;
+}
+
+function earliest(...times: (number | undefined)[]): number | undefined {
+  const known = times.filter((time) => time !== undefined);
+  return known.length > 0 ? Math.min(...known) : undefined;
 }

@@ -1,7 +1,8 @@
 import { sum } from '../amount.js';
+import type { Allowance } from './allowance.js';
 import { availableAt, type Cell, footprint, isSettled } from './cell.js';
 import type { Limits } from './limits.js';
-import type { Allowance, Row } from './table.js';
+import type { Row } from './table.js';
 
 export interface Resize {
   cell: Cell;
@@ -13,6 +14,8 @@ export interface Table {
   limits: Limits;
   stableRevision: string;
   allowance?: Allowance;
+  /** Revisions that a Service selects alone. None of them may lose its last available pod. */
+  serving: (string | undefined)[];
 }
 
 /**
@@ -47,16 +50,21 @@ function grow({ rows, limits, stableRevision, allowance }: Table, busy: Set<Cell
   return resizes;
 }
 
-function shrink({ rows, limits, stableRevision, allowance }: Table): Resize[] {
+function shrink({ rows, limits, stableRevision, allowance, serving }: Table): Resize[] {
   const sizes = new Map(rows.map(({ cell }) => [cell, cell.size]));
   const sizeOf = (cell: Cell): number => sizes.get(cell) ?? 0;
   const total = (): number => sum(sizes.values(), Number);
+  const available = (among: Row[]): number => sum(among, ({ cell }) => availableAt(cell, sizeOf(cell)));
   const candidates = stableFirst(rows, stableRevision)
     .reverse()
     .filter(({ cell }) => isSettled(cell));
 
   const remove = (cell: Cell, most: number): void => {
-    const spare = sum(rows, (row) => availableAt(row.cell, sizeOf(row.cell))) - limits.minAvailable;
+    const own = rows.filter((row) => row.cell.revision === cell.revision);
+    const spare = Math.min(
+      available(rows) - limits.minAvailable,
+      serving.includes(cell.revision) ? available(own) - 1 : Infinity,
+    );
     const mustStay = availableAt(cell, sizeOf(cell)) - Math.max(0, spare);
     const smallest = mustStay > 0 ? mustStay + cell.ready - cell.available : 0;
     sizes.set(cell, Math.min(sizeOf(cell), Math.max(smallest, sizeOf(cell) - most)));

@@ -1,11 +1,11 @@
 import type { Run, Step } from '../../../schemas/types/release.js';
 import { countOf, sum } from '../amount.js';
-import { firstUnapprovedStep } from './allowance.js';
+import { firstUnapprovedStep, gateOf, isPromoting, isWithdrawn, stepOf, timeText } from './stage.js';
 import { isExact, type Row } from './table.js';
 
 /** What a release in flight is waiting for. */
 export type Wait =
-  | { for: 'Pods' | 'OldPods' | 'Resume' | 'Replicas' | 'Overdue' }
+  | { for: 'Pods' | 'Traffic' | 'Survey' | 'OldPods' | 'Resume' | 'Replicas' | 'Overdue' }
   | { for: 'Approval'; step: number }
   | { for: 'Timer'; until: number };
 
@@ -20,6 +20,8 @@ export interface StepFacts {
   replicas: number;
   /** The planner has resizes to make. */
   moving: boolean;
+  /** The Services and routes are as this step wants them. */
+  steered: boolean;
   /** Something outside the steps holds the release where it is. */
   halted: boolean;
   oldPodsLeaving: boolean;
@@ -27,80 +29,102 @@ export interface StepFacts {
   now: number;
 }
 
+const PODS: Wait = { for: 'Pods' };
+const TRAFFIC: Wait = { for: 'Traffic' };
+
 export function progress(run: Run, facts: StepFacts): Progress {
   const resting: Run = { ...run, waitingSince: undefined };
-  const unapproved = firstUnapprovedStep(run);
-  if (facts.halted) return { next: 'Wait', run: resting, wait: { for: 'Resume' } };
-  if (run.step === 0) return { next: 'Step', run: { ...run, step: 1 } };
-  if (facts.replicas === 0) return atZeroReplicas(run, facts);
-  if (unapproved < run.step) {
+  const { rows, replicas, halted, steered } = facts;
+  if (halted) return { next: 'Wait', run: resting, wait: { for: 'Resume' } };
+  if (run.step === 0)
+    return steered ? { next: 'Step', run: { ...run, step: 1 } } : { next: 'Wait', run, wait: TRAFFIC };
+  if (isWithdrawn(run)) {
     return {
       next: 'Wait',
       run: resting,
-      wait: isExact(facts.rows) ? { for: 'Approval', step: unapproved } : PODS,
+      wait: isExact(rows) ? { for: 'Approval', step: firstUnapprovedStep(run) } : PODS,
     };
   }
-
-  const step = run.gate?.steps[run.step - 1];
-  if (!isExact(facts.rows) || !newPodsPass(run, facts.rows, step)) return awaitPods(run, step, facts);
-  if (step) return pause({ ...resting, pausedAt: run.pausedAt ?? timeText(facts.now) }, step, facts.now);
-  return facts.oldPodsLeaving
-    ? { next: 'Wait', run: resting, wait: { for: 'OldPods' } }
-    : { next: 'Promote' };
+  const step = stepOf(run);
+  if (!step) return promotion(run, facts);
+  if (replicas === 0) return atZeroReplicas(run, rows);
+  if (!isInPlace(run, rows, replicas) || !steered) return awaitPods(run, facts);
+  return pause({ ...resting, pausedAt: run.pausedAt ?? timeText(facts.now) }, step, facts.now);
 }
 
-const PODS: Wait = { for: 'Pods' };
+/** Every cell has its pods, and enough of the new ones are available. */
+export function isInPlace(run: Run, rows: Row[], replicas: number): boolean {
+  const wanted = sum(rows, (row) => (row.cell.revision === run.target.id ? row.wanted : 0));
+  const tolerated = isPromoting(run) ? 0 : countOf(gateOf(run).failureThreshold ?? 0, wanted, Math.ceil);
+  return isExact(rows) && availableNewPods(run, rows) >= Math.max(Math.min(1, replicas), wanted - tolerated);
+}
+
+function promotion(run: Run, facts: StepFacts): Progress {
+  const { rows, replicas } = facts;
+  const promoted = availableNewPods(
+    run,
+    rows.filter(({ cell }) => !cell.extra),
+  );
+  if (!run.switched && promoted >= replicas) return { next: 'Step', run: { ...run, switched: true } };
+  if (!run.switched || !isInPlace(run, rows, replicas) || !facts.steered) return awaitPods(run, facts);
+  if (!facts.oldPodsLeaving) return { next: 'Promote' };
+  return { next: 'Wait', run: { ...run, waitingSince: undefined }, wait: { for: 'OldPods' } };
+}
 
 /** With no pods no step can prove itself and no timer runs. Only an approval of the whole release ends it. */
-function atZeroReplicas(run: Run, { rows }: StepFacts): Progress {
+function atZeroReplicas(run: Run, rows: Row[]): Progress {
   const asleep: Run = { ...run, pausedAt: undefined, waitingSince: undefined, mostAvailable: undefined };
   if (!isExact(rows)) return { next: 'Wait', run: asleep, wait: PODS };
-  const lastPause = run.gate?.steps.findLastIndex(({ pause }) => pause !== 'None') ?? -1;
-  const approved = !run.gate || run.approvedStep >= Math.max(1, lastPause + 1);
-  return approved ? { next: 'Promote' } : { next: 'Wait', run: asleep, wait: { for: 'Replicas' } };
+  const { steps } = gateOf(run);
+  const lastPause = steps.findLastIndex(({ pause }) => pause !== 'None') + 1;
+  if (run.approvedStep >= Math.max(1, lastPause))
+    return { next: 'Step', run: { ...asleep, step: steps.length + 1 } };
+  return { next: 'Wait', run: asleep, wait: { for: 'Replicas' } };
 }
 
 function pause(run: Run, step: Step, now: number): Progress {
-  const until = Date.parse(run.pausedAt ?? '') + (step.seconds ?? 0) * 1000;
-  if (run.approvedStep >= run.step || (step.pause !== 'Approval' && now >= until)) {
+  if (!isPausing(run, now)) {
     return {
       next: 'Step',
       run: { ...run, step: run.step + 1, pausedAt: undefined, mostAvailable: undefined },
     };
   }
   if (step.pause === 'Approval') return { next: 'Wait', run, wait: { for: 'Approval', step: run.step } };
+  const until = pauseEnd(run);
   return { next: 'Wait', run, wait: { for: 'Timer', until }, wakeAt: until };
 }
 
-/** The deadline runs only while the agent itself has nothing to do, and never in a pause. */
-function awaitPods(run: Run, step: Step | undefined, facts: StepFacts): Progress {
-  const available = availableNewPods(run, facts.rows);
-  const mostAvailable = Math.max(available, run.mostAvailable ?? 0);
-  if (facts.moving || run.pausedAt !== undefined) {
-    return { next: 'Wait', run: { ...run, mostAvailable, waitingSince: undefined }, wait: PODS };
-  }
-  const since = (available > (run.mostAvailable ?? 0) ? undefined : run.waitingSince) ?? timeText(facts.now);
-  const waiting: Run = { ...run, mostAvailable, waitingSince: since };
-  const deadline = Date.parse(since) + facts.deadlineSeconds * 1000;
-  if (facts.now < deadline) return { next: 'Wait', run: waiting, wait: PODS, wakeAt: deadline };
+function isPausing(run: Run, now: number): boolean {
+  return run.pausedAt !== undefined && run.approvedStep < run.step && now < pauseEnd(run);
+}
 
-  const started = sum(facts.rows, ({ cell }) => (cell.revision === run.target.id ? cell.size : 0));
+function pauseEnd(run: Run): number {
+  const { pause, seconds = 0 } = stepOf(run) ?? {};
+  return pause === 'Approval' ? Infinity : Date.parse(run.pausedAt ?? '') + seconds * 1000;
+}
+
+/** The deadline runs only while the agent itself has nothing to do, and never in a pause. */
+function awaitPods(run: Run, { rows, moving, deadlineSeconds, now }: StepFacts): Progress {
+  const available = availableNewPods(run, rows);
+  const started = sum(rows, ({ cell }) => (cell.revision === run.target.id ? cell.size : 0));
+  const wait = isExact(rows) && available >= started ? TRAFFIC : PODS;
+  const best = run.mostAvailable ?? 0;
+  const mostAvailable = Math.max(available, best);
+  if (moving || isPausing(run, now)) {
+    const wakeAt = moving ? undefined : pauseEnd(run);
+    return { next: 'Wait', run: { ...run, mostAvailable, waitingSince: undefined }, wait, wakeAt };
+  }
+  const since = (available > best ? undefined : run.waitingSince) ?? timeText(now);
+  const waiting: Run = { ...run, mostAvailable, waitingSince: since };
+  const deadline = Date.parse(since) + deadlineSeconds * 1000;
+  if (now < deadline) return { next: 'Wait', run: waiting, wait, wakeAt: deadline };
+
   // Only a canary whose own pods fail is to blame. Past the last step, the new pods may be all that serves.
-  return step && available < started
+  return !isPromoting(run) && available < started
     ? { next: 'Abort' }
     : { next: 'Wait', run: waiting, wait: { for: 'Overdue' } };
 }
 
-function newPodsPass(run: Run, rows: Row[], step: Step | undefined): boolean {
-  const wanted = sum(rows, (row) => (row.cell.revision === run.target.id ? row.wanted : 0));
-  const tolerated = step ? countOf(run.gate?.failureThreshold ?? 0, wanted, Math.ceil) : 0;
-  return availableNewPods(run, rows) >= Math.max(1, wanted - tolerated);
-}
-
 function availableNewPods(run: Run, rows: Row[]): number {
   return sum(rows, ({ cell }) => (cell.revision === run.target.id ? cell.available : 0));
-}
-
-function timeText(milliseconds: number): string {
-  return new Date(milliseconds).toISOString();
 }

@@ -3,20 +3,15 @@ import { dealNewPods, remainingStablePods } from '../../spread/deal.js';
 import { placementOf } from '../../spread/placement.js';
 import { type Shares, sharesOf } from '../../spread/shares.js';
 import { sum } from '../amount.js';
+import type { Allowance } from './allowance.js';
 import { type Cell, type CellKey, sameKey } from './cell.js';
 
 /** One entry of the revision × subset table. `cell.name` is empty until its ReplicaSet exists. */
 export interface Row {
   cell: Cell;
   wanted: number;
-}
-
-/** How much of a new revision the gates let run. */
-export interface Allowance {
-  target: Revision;
-  pods: number;
-  /** Not even surge may add to `pods`. */
-  capped: boolean;
+  /** Its pods are extra: they count toward neither the budget nor the quotas. */
+  beside?: boolean;
 }
 
 export interface Layout {
@@ -25,10 +20,12 @@ export interface Layout {
   allowance?: Allowance;
   /** Of several cells with one key, the first is kept and the others are drained. */
   cells: Cell[];
+  /** One stable pod stays even when all replicas are new. */
+  keepsStablePod: boolean;
 }
 
 /** Says how many pods every cell should have. The wanted counts add up to the replica count. */
-export function layOut({ replicas, stable, allowance, cells }: Layout): Row[] {
+export function layOut({ replicas, stable, allowance, cells, keepsStablePod }: Layout): Row[] {
   const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
   const stableShares = sharesOf(stable.subsets, replicas);
   if (!allowance) {
@@ -37,9 +34,40 @@ export function layOut({ replicas, stable, allowance, cells }: Layout): Row[] {
   }
   const newShares = sharesOf(allowance.target.subsets, replicas);
   const newPods = placeNewPods(allowance, newShares, cells);
-  want(rows, stable, remainingStablePods(stableShares, newShares, newPods));
+  const stablePods = remainingStablePods(stableShares, newShares, newPods);
+  want(rows, stable, stablePods);
   want(rows, allowance.target, newPods);
+  if (keepsStablePod && replicas > 0 && sum(stablePods.values(), Number) === 0) {
+    const last = rows.filter(({ cell }) => cell.revision === stable.id && cell.size > 0);
+    const kept = last.find(({ cell }) => cell.available > 0) ?? last[0];
+    if (kept) kept.wanted = 1;
+    else want(rows, stable, dealNewPods(stableShares, 1, new Map()));
+  }
   return rows;
+}
+
+/** The same for the pods of a canary or blue-green step, which are dealt to the subsets like any others. */
+export function layOutBeside(
+  { target, pods, extra }: Allowance & { extra: boolean },
+  replicas: number,
+  cells: Cell[],
+): Row[] {
+  const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
+  const shares = sharesOf(target.subsets, replicas);
+  want(rows, target, dealNewPods(shares, pods, runningPods(target, shares, cells, extra)), extra);
+  return rows;
+}
+
+/** Lets working pods of a superseded revision keep the seats of stable pods that would not work. */
+export function standIn(rows: Row[], stable: string, target: string): void {
+  for (const row of rows.filter(({ cell }) => cell.revision !== stable && cell.revision !== target)) {
+    const seats = rows.find(
+      ({ cell, wanted }) => cell.revision === stable && cell.subset === row.cell.subset && wanted > 0,
+    );
+    if (!seats) continue;
+    row.wanted = Math.min(seats.wanted, row.cell.size, row.cell.ready);
+    seats.wanted -= row.wanted;
+  }
 }
 
 /** Every cell has exactly the pods that it should have. */
@@ -48,11 +76,7 @@ export function isExact(rows: Row[]): boolean {
 }
 
 function placeNewPods({ target, pods, capped }: Allowance, shares: Shares, cells: Cell[]): Shares {
-  const running: Shares = new Map();
-  for (const subset of shares.keys()) {
-    const key = keyFor(target, subset);
-    running.set(subset, cells.find((cell) => sameKey(cell, key))?.size ?? 0);
-  }
+  const running = runningPods(target, shares, cells, false);
   const dealt = dealNewPods(shares, pods, running);
   if (!capped) return dealt;
 
@@ -64,20 +88,28 @@ function placeNewPods({ target, pods, capped }: Allowance, shares: Shares, cells
   return existing > sum(staying.values(), Number) ? staying : dealt;
 }
 
-function want(rows: Row[], revision: Revision, counts: Shares): void {
+function runningPods(revision: Revision, shares: Shares, cells: Cell[], extra: boolean): Shares {
+  const sizeIn = (subset: string): number => {
+    const key = keyFor(revision, subset, extra);
+    return cells.find((cell) => sameKey(cell, key))?.size ?? 0;
+  };
+  return new Map([...shares.keys()].map((subset) => [subset, sizeIn(subset)]));
+}
+
+function want(rows: Row[], revision: Revision, counts: Shares, extra = false): void {
   for (const [subset, wanted] of counts) {
-    const key = keyFor(revision, subset);
+    const key = keyFor(revision, subset, extra);
     const row = rows.find(({ cell }) => sameKey(cell, key));
     if (row) row.wanted = wanted;
     else if (wanted > 0) rows.push({ cell: unbuilt(key), wanted });
   }
 }
 
-function keyFor(revision: Revision, subset: string): CellKey {
+function keyFor(revision: Revision, subset: string, extra: boolean): CellKey {
   const declared = revision.subsets.find(({ name }) => name === subset);
-  return { revision: revision.id, subset, placement: declared ? placementOf(declared) : '' };
+  return { revision: revision.id, subset, extra, placement: declared ? placementOf(declared) : '' };
 }
 
 function unbuilt(key: CellKey): Cell {
-  return { ...key, name: '', size: 0, pods: 0, ready: 0, available: 0, observed: true };
+  return { ...key, name: '', hash: '', size: 0, pods: 0, ready: 0, available: 0, observed: true };
 }

@@ -16,24 +16,28 @@ export class GateOracle {
     if (file?.decision === 'abort') this.abort(revision);
     if (revision === this.stable || this.aborted) return;
 
-    const steps = revision === this.previous ? [] : (this.rollout?.steps ?? []);
-    this.release ??= { revision, steps, startedAt: now, files: [], everApproved: 0 };
+    const { steps = [], style = 'Partition' } = (revision === this.previous ? undefined : this.rollout) ?? {};
+    this.release ??= { revision, steps, style, startedAt: now, files: [], everApproved: 0 };
     this.release.approved = file?.decision === 'approve' ? file.step : 0;
     this.release.everApproved = Math.max(this.release.everApproved, this.release.approved);
     if (file) this.release.files.push(file);
   }
 
-  /** Infinity once nothing holds the revision back. */
-  allowed(revision, replicas, now) {
-    if (revision === this.stable) return Infinity;
-    if (revision !== this.release?.revision) return 0;
-    const { steps, approved, everApproved, startedAt } = this.release;
+  /** The steps that the release may have reached. Undefined once nothing holds it back. */
+  reached(now) {
+    const { steps, approved, everApproved, startedAt, switched } = this.release;
     const holds = ({ pause, seconds }, index) =>
       pause === 'Approval'
         ? index >= approved
         : pause === 'Timer' && index >= everApproved && now < startedAt + seconds * 1000;
-    const reached = steps.slice(0, steps.findIndex(holds) + 1).map((step) => step.replicas);
-    return reached.length === 0 ? Infinity : expectedNewPods(reached, replicas);
+    return steps.some(holds) && !switched ? steps.slice(0, steps.findIndex(holds) + 1) : undefined;
+  }
+
+  allowed(revision, replicas, now) {
+    if (revision === this.stable) return Infinity;
+    if (revision !== this.release?.revision) return 0;
+    const amounts = this.reached(now)?.map((step) => step.replicas);
+    return amounts ? expectedNewPods(amounts, replicas, this.release.style) : Infinity;
   }
 
   promote() {

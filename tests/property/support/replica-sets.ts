@@ -18,12 +18,13 @@ export class ReplicaSets {
       ...key,
       ...counts,
       name,
+      hash: key.revision,
       size,
       observed: observedGeneration === generation,
     }));
   }
 
-  resize({ cell: { name, revision, subset, placement }, size }) {
+  resize({ cell: { name, revision, subset, placement, extra }, size }) {
     const set = this.sets.find((candidate) => candidate.name === name);
     if (set) {
       Object.assign(set, { size, generation: set.generation + 1 });
@@ -32,7 +33,7 @@ export class ReplicaSets {
     const status = { observedGeneration: 0, pods: 0, ready: 0, available: 0 };
     this.sets.push({
       name: `set-${this.sets.length}`,
-      key: { revision, subset, placement },
+      key: { revision, subset, placement, extra },
       size,
       generation: 1,
       pods: [],
@@ -80,11 +81,11 @@ export class ReplicaSets {
   }
 
   /** Of the pods reported available, those that are left once every ReplicaSet has shrunk to its size. */
-  staysAvailable() {
+  staysAvailable(counts = () => true) {
     return total(
-      this.sets.map(
-        (set) => survivors(set).filter(({ available, reported }) => available && reported).length,
-      ),
+      this.sets
+        .filter(({ key }) => counts(key))
+        .map((set) => survivors(set).filter(({ available, reported }) => available && reported).length),
     );
   }
 }

@@ -33,17 +33,25 @@ const step = fc.record({
   replicas: fc.oneof(fc.integer({ min: 1, max: 12 }), percent(1, 99)),
   pause: fc.constantFrom('Approval', 'Approval', 'Approval', 'Timer', 'None'),
   seconds: fc.constant(60),
+  route: optional(fc.constantFrom({ weight: 20 }, { weight: 100 }, { matches: [{ headers: [] }] })),
 });
 const rollout = fc
   .record({
+    style: fc.constantFrom('Partition', 'Partition', 'Canary', 'BlueGreen'),
+    routed: fc.boolean(),
     steps: fc.array(step, { minLength: 1, maxLength: 3 }),
     endsAtAll: fc.boolean(),
     failureThreshold: fc.constantFrom(0, 0, 1, '30%'),
   })
-  .map(({ steps, endsAtAll, failureThreshold }) => ({
+  .map(({ routed, steps, endsAtAll, ...gate }) => ({
+    ...gate,
     name: 'web',
-    failureThreshold,
-    steps: endsAtAll ? [...steps, { replicas: '100%', pause: 'None' }] : steps,
+    routings:
+      routed && steps.some(({ route }) => route) ? [{ service: 'web', gracePeriodSeconds: 3 }] : undefined,
+    steps: [
+      ...steps.map((each) => (routed ? each : { ...each, route: undefined })),
+      ...(endsAtAll ? [{ replicas: '100%', pause: 'None' }] : []),
+    ],
   }));
 
 const event = (weight, type, fields = {}) => ({
@@ -56,7 +64,8 @@ const action = fc.oneof(
   event(12, 'controller', { set: pick }),
   event(8, 'kubelet', { pod: pick }),
   event(12, 'round'),
-  event(3, 'quiesce'),
+  event(4, 'network'),
+  event(4, 'quiesce'),
   event(2, 'podFails', { pod: pick }),
   event(2, 'podIsDeleted', { pod: pick }),
   event(3, 'scale', { replicas }),
@@ -69,7 +78,7 @@ const action = fc.oneof(
   event(1, 'decide', { decision: fc.constantFrom('abort', 'retry') }),
   event(2, 'editSpread', { subsets }),
   event(1, 'editRollout', { rollout: optional(rollout) }),
-  event(1, 'wait', { seconds: fc.constantFrom(30, 61, 700) }),
+  event(1, 'wait', { seconds: fc.constantFrom(3, 3, 30, 61, 700) }),
 );
 
 export const scenario = fc.record({

@@ -1,4 +1,5 @@
 import { deepStrictEqual, equal, fail, ok } from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { planRelease, takeIntent } from '../../../agent/release/planner/plan.js';
 import { placementOf } from '../../../agent/spread/placement.js';
 import {
@@ -7,8 +8,10 @@ import {
   expectedNewPods,
   expectedShares,
   podsOverQuota,
+  total,
 } from '../../support/expected.js';
 import { GateOracle } from './gate-oracle.js';
+import { Proxies } from './proxies.js';
 import { ReplicaSets } from './replica-sets.js';
 
 const MOST_ROUNDS = 600;
@@ -19,6 +22,7 @@ export class Simulation {
   now = Date.parse('2030-01-01T00:00:00Z');
   files = [];
   oracle = new GateOracle();
+  proxies = new Proxies();
   /** What the run came across, so that a test can tell that the scenarios reach it. */
   seen = new Set();
 
@@ -40,6 +44,7 @@ export class Simulation {
       crash: () => this.agent((_resize, index) => (action.survivors >> index) % 2 === 1),
       controller: () => cluster.sets.length > 0 && this.sync(cluster.sets[action.set % cluster.sets.length]),
       kubelet: () => onPod(cluster.start),
+      network: () => this.route(),
       round: () => this.round(),
       quiesce: () => this.quiesce(),
       podFails: () => onPod(cluster.fail),
@@ -68,12 +73,22 @@ export class Simulation {
   agent(survives = () => true) {
     const { git, budget, replicas, now } = this;
     const revision = { id: git.revision, template: { spec: { image: git.revision } }, subsets: git.subsets };
-    const ledger = takeIntent(this.ledger, { revision, rollout: git.rollout, approval: git.approval });
+    const before = this.ledger;
+    const ledger = takeIntent(before, { revision, rollout: git.rollout, approval: git.approval });
+    const network = {
+      shows: (traffic) => this.proxies.shows(traffic),
+      canaryHasEndpoints: ({ revision }) =>
+        this.proxies.applied.canaryService === revision &&
+        this.cluster.pods().some(({ set, pod }) => set.key.revision === revision && pod.ready),
+      survey: { objects: [], pinnedServices: ['web'] },
+    };
+    const cells = this.cluster.cells();
     const situation = {
       budget,
       replicas,
       now,
-      cells: this.cluster.cells(),
+      cells,
+      network,
       halted: false,
       oldPodsLeaving: false,
       deadlineSeconds: 600,
@@ -84,11 +99,21 @@ export class Simulation {
 
     this.oracle.read(git, now);
     this.checkLedger();
+    this.checkRoute(before.traffic?.route);
     this.checkPause();
     for (const resize of this.plan.resizes.filter(survives)) {
       this.checkBirthplace(resize);
       this.keepingPromises(() => this.cluster.resize(resize));
     }
+  }
+
+  route() {
+    const { traffic } = this.ledger;
+    this.proxies.apply(
+      traffic,
+      this.now,
+      this.cluster.committed().some(({ revision }) => revision === traffic?.revision),
+    );
   }
 
   sync(set) {
@@ -97,16 +122,21 @@ export class Simulation {
 
   round() {
     this.agent();
+    this.route();
     for (const set of this.cluster.sets) this.sync(set);
     for (const pod of this.cluster.pods()) this.cluster.start(pod);
   }
 
   quiesce() {
-    const snapshot = () => JSON.stringify([this.ledger, this.cluster.sets]);
+    const snapshot = () => JSON.stringify([this.ledger, this.cluster.sets, this.proxies.applied]);
     for (let rounds = 0; rounds < MOST_ROUNDS; rounds += 1) {
       const before = snapshot();
       this.round();
-      if (snapshot() === before) return;
+      if (snapshot() !== before) continue;
+      const { traffic, run } = this.ledger;
+      const isRetreating = traffic?.refillingSince !== undefined && this.plan.wakeAt !== undefined;
+      if (!traffic?.appliedAt && !isRetreating) return;
+      this.now = Math.min(this.plan.wakeAt, run?.step > 0 ? this.now + 3000 : Infinity);
     }
     fail('the planner never comes to rest');
   }
@@ -120,25 +150,79 @@ export class Simulation {
     }
   }
 
+  /** The pods that stand outside surge and quota. */
+  isExtra({ revision, extra }) {
+    const { traffic, run } = this.ledger;
+    const { release } = this.oracle;
+    const isWithdrawn = traffic?.revision === revision && !(run?.step > 0);
+    return extra || isWithdrawn || (release?.style === 'BlueGreen' && release.revision === revision);
+  }
+
   breaches() {
-    const { replicas, now } = this;
+    const { replicas, now, cluster } = this;
     const { surge, unavailable } = expectedBudget(this.budget, replicas);
-    const pods = this.cluster.committed();
-    const gated = Object.entries(countBy(pods, ({ revision }) => revision)).map(([revision, count]) => [
+    const all = cluster.committed();
+    const gated = Object.entries(countBy(all, ({ revision }) => revision)).map(([revision, count]) => [
       `Gated (${revision})`,
       count - this.oracle.allowed(revision, replicas, now),
     ]);
-    const inSubsets = countBy(pods, ({ subset }) => subset);
+    const served = [...(replicas > 0 ? this.proxies.dependOn(now) : [])].map((revision) => [
+      `Available (no pod behind the Service for ${revision})`,
+      1 - cluster.staysAvailable((key) => key.revision === revision),
+    ]);
+    const pods = all.filter((key) => !this.isExtra(key));
+    const spare =
+      surge + (this.ledger.traffic || this.ledger.run?.gate?.steps[this.ledger.run.step - 1]?.route ? 1 : 0);
+    const isBlueGreenSwitch = this.oracle.release?.style === 'BlueGreen' && this.oracle.release.switched;
     return {
-      ...Object.fromEntries(gated),
-      Exact: podsOverQuota(inSubsets, expectedShares(this.git.subsets, replicas)) - surge,
-      'Available (too many)': pods.length - replicas - surge,
-      'Available (too few)': replicas - unavailable - this.cluster.staysAvailable(),
+      ...Object.fromEntries([...gated, ...served]),
+      Exact:
+        podsOverQuota(
+          countBy(pods, ({ subset }) => subset),
+          expectedShares(this.git.subsets, replicas),
+        ) - spare,
+      'Available (too many)': pods.length - replicas - spare,
+      'Available (too few)': this.hasGivenUp()
+        ? 0
+        : replicas -
+          unavailable -
+          cluster.staysAvailable((key) => !key.extra && (isBlueGreenSwitch || !this.isBeside(key))),
     };
+  }
+
+  isBeside({ revision }) {
+    return this.oracle.release?.style === 'BlueGreen' && this.oracle.release.revision === revision;
+  }
+
+  /** The stable pods missed their deadline, so a withdrawn revision goes without them. */
+  hasGivenUp() {
+    return this.now >= Date.parse(this.ledger.traffic?.refillingSince) + 600_000;
+  }
+
+  /** A route may only be set behind a pin that has reached every proxy, and only to what an approved step says. */
+  checkRoute(before) {
+    const { route, revision } = this.ledger.traffic ?? {};
+    if (!route || isDeepStrictEqual(route, before)) return;
+    this.seen.add('Routed');
+    equal(revision, this.oracle.release?.revision, 'Gated: a route to a revision that is in no release');
+    const steps = this.oracle.reached(this.now) ?? this.oracle.release.steps;
+    const covers = (step) =>
+      isDeepStrictEqual(step.route?.matches, route.matches) &&
+      (route.weight ?? 0) <= (step.route?.weight ?? 0);
+    ok(steps.some(covers), 'Gated: more traffic than git has approved');
+    ok(
+      this.proxies.inForce(this.now).every(({ pin }) => pin !== undefined),
+      'Gated: a route without a pin',
+    );
   }
 
   checkBirthplace({ cell, size }) {
     if (size < cell.size) return;
+    const { run } = this.ledger;
+    if (cell.revision === run?.target.id && run.gate?.steps[run.step - 1]?.route) {
+      const isolated = this.proxies.inForce(this.now).every(({ pin }) => pin === this.oracle.stable);
+      ok(isolated, 'Gated: a new pod is born behind a Service that is not pinned');
+    }
     const subset = this.git.subsets.find(({ name }) => name === cell.subset);
     ok(
       cell.subset in expectedShares(this.git.subsets, this.replicas),
@@ -155,6 +239,10 @@ export class Simulation {
     const { stable, aborted, outcome } = this.ledger;
     if (outcome) this.seen.add(outcome);
     if (aborted) this.oracle.abort(aborted.revision);
+    if (this.ledger.run?.switched && !this.oracle.release.switched) {
+      equal(this.oracle.reached(this.now), undefined, 'Gated: switched without approval');
+      this.oracle.release.switched = true;
+    }
     if (stable.id === this.oracle.stable) return;
     equal(
       this.oracle.allowed(stable.id, this.replicas, this.now),
@@ -173,12 +261,22 @@ export class Simulation {
   }
 
   checkLayout() {
-    const inSubsets = countBy(this.cluster.committed(), ({ subset }) => subset);
-    deepStrictEqual(
-      inSubsets,
-      expectedShares(this.git.subsets, this.replicas),
-      'Exact: not every subset holds its share',
+    const counts = countBy(
+      this.cluster.committed().filter((key) => !this.isExtra(key)),
+      ({ subset }) => subset,
     );
+    const shares = expectedShares(this.git.subsets, this.replicas);
+    const stablePods = this.cluster.committed().filter(({ revision }) => revision === this.oracle.stable);
+    const { run, traffic } = this.ledger;
+    if (
+      (traffic || run?.gate?.steps[run.step - 1]?.route) &&
+      stablePods.length === 1 &&
+      total(Object.values(counts)) > this.replicas
+    ) {
+      counts[stablePods[0].subset] -= 1;
+      if (counts[stablePods[0].subset] === 0) delete counts[stablePods[0].subset];
+    }
+    deepStrictEqual(counts, shares, 'Exact: not every subset holds its share');
   }
 
   /** With healthy pods and nobody acting, a release comes to a pause that git declares, or to its end. */
@@ -193,7 +291,16 @@ export class Simulation {
     if (wait.step < run.step) return;
     const reached = this.oracle.release.steps.slice(0, run.step).map((step) => step.replicas);
     const newPods = this.cluster.committed().filter(({ revision }) => revision === run.target.id);
-    equal(newPods.length, expectedNewPods(reached, this.replicas), 'the step has not got its pods');
+    equal(
+      newPods.length,
+      expectedNewPods(reached, this.replicas, this.oracle.release.style),
+      'the step has not got its pods',
+    );
+    deepStrictEqual(
+      this.proxies.applied.route,
+      this.oracle.release.steps[run.step - 1].route,
+      'the step has not got its route',
+    );
   }
 
   /** Whatever came before, a healthy and fully approved revision ends up alone and exact. */
@@ -202,6 +309,7 @@ export class Simulation {
     this.write({ revision: 'final', decision: 'approve', step: 9 });
     this.quiesce();
     equal(this.ledger.stable.id, 'final', 'it does not converge');
+    deepStrictEqual(this.proxies.applied, {}, 'a pin, a route or a canary Service is left behind');
     this.checkLayout();
     ok(this.cluster.pods().every(({ set, pod }) => set.key.revision === 'final' && pod.available));
   }

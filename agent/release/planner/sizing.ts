@@ -1,0 +1,84 @@
+import type { Budget, Ledger, Revision } from '../../../schemas/types/release.js';
+import { sum } from '../amount.js';
+import { type Allowance, type Allowances, allowancesOf } from './allowance.js';
+import type { Cell } from './cell.js';
+import { isRouted, needsStablePod, routedRun } from './exposure.js';
+import { type Limits, limitsOf } from './limits.js';
+import { planResizes, type Resize } from './resize.js';
+import { layOut, layOutBeside, standIn, type Row } from './table.js';
+
+export interface Workload {
+  budget: Budget;
+  replicas: number;
+  cells: Cell[];
+  /** Keeps the release where it is: the Rollout is paused, or something is in doubt. */
+  halted: boolean;
+}
+
+export interface Sizing {
+  rows: Row[];
+  resizes: Resize[];
+}
+
+/**
+ * Plans two tables: the replicas, inside the budget, and the extra pods beside them.
+ * `givenUp` lets a withdrawn revision's pods go although the stable ones never came.
+ */
+export function sizeCells(ledger: Ledger, stable: Revision, workload: Workload, givenUp: boolean): Sizing {
+  const { run, traffic } = ledger;
+  const { inPlace, beside } = run ? allowancesOf(run, ledger, workload) : {};
+  const routed = workload.replicas > 0 && isRouted(traffic) ? traffic?.revision : undefined;
+  const withdrawn = routedRun(ledger) ? undefined : givenUp ? traffic?.revision : routed;
+  const isBeside = (cell: Cell): boolean =>
+    cell.extra ||
+    cell.revision === withdrawn ||
+    (beside?.extra === false && cell.revision === beside.target.id);
+
+  const cells = workload.cells.filter((cell) => !isBeside(cell));
+  const replicas = sizeReplicas(
+    ledger,
+    stable,
+    { ...workload, cells },
+    { allowance: inPlace, routed: beside ? undefined : routed },
+  );
+  const extra = sizeBeside({ ...workload, cells: workload.cells.filter(isBeside) }, beside, routed);
+  return { rows: [...replicas.rows, ...extra.rows], resizes: [...replicas.resizes, ...extra.resizes] };
+}
+
+function sizeReplicas(
+  ledger: Ledger,
+  stable: Revision,
+  { budget, replicas, cells }: Workload,
+  { allowance, routed }: { allowance?: Allowance; routed?: string },
+): Sizing {
+  const keepsStablePod = replicas > 0 && needsStablePod(ledger);
+  const rows = layOut({ replicas, stable, keepsStablePod, allowance, cells });
+  if (ledger.run?.stableIsDown) standIn(rows, stable.id, ledger.run.target.id);
+  const budgeted = limitsOf(budget, replicas);
+  const limits = keepsStablePod ? withRoomForStablePod(budgeted, rows, stable.id, replicas) : budgeted;
+  const serving = [keepsStablePod ? stable.id : undefined, routed];
+  return { rows, resizes: planResizes({ rows, limits, allowance, serving, stableRevision: stable.id }) };
+}
+
+/** Without an allowance, the pods stay for as long as requests are routed to them. */
+function sizeBeside(
+  { replicas, cells }: Workload,
+  allowance: Allowances['beside'],
+  routed: string | undefined,
+): Sizing {
+  const rows = allowance
+    ? layOutBeside(allowance, replicas, cells)
+    : cells.map((cell) => ({ cell, wanted: cell.revision === routed ? cell.size : 0 }));
+  const limits = { surge: 0, maxPods: sum(rows, ({ wanted }) => wanted), minAvailable: 0 };
+  const resizes = planResizes({ rows, limits, allowance, serving: [routed], stableRevision: '' });
+  return { rows: rows.map((row) => ({ ...row, beside: true })), resizes };
+}
+
+/** The last stable pod behind a pinned Service may be one too many, or have to outlast its own replacement. */
+function withRoomForStablePod(limits: Limits, rows: Row[], stable: string, replicas: number): Limits {
+  if (sum(rows, ({ wanted }) => wanted) > replicas) return { ...limits, maxPods: limits.maxPods + 1 };
+  const own = rows.filter(({ cell }) => cell.revision === stable);
+  const isMoving =
+    sum(own, ({ wanted }) => wanted) === 1 && own.some(({ cell, wanted }) => wanted === 0 && cell.size > 0);
+  return isMoving && limits.surge === 0 ? { ...limits, surge: 1, maxPods: limits.maxPods + 1 } : limits;
+}
