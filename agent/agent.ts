@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { AgentSource } from '../schemas/types/agent-status.js';
 import type { GitSource } from './git/git-source.js';
@@ -10,6 +9,7 @@ import { Discovery } from './kube/discovery.js';
 import { NAMESPACES, objectPath } from './kube/resources.js';
 import { WorkloadController } from './release/controller.js';
 import { AgentStatusWriter } from './report/agent-status-writer.js';
+import { ObjectApplier } from './sync/object-applier.js';
 import { Syncer } from './sync/syncer.js';
 
 export interface AgentOptions {
@@ -28,15 +28,18 @@ const FIRST_SYNC_PATIENCE_MS = 5_000;
 
 /** Runs until `signal` aborts. Throws only if it cannot start. */
 export async function runAgent(options: AgentOptions): Promise<void> {
-  const { name, namespace, source, git, client, log, signal } = options;
+  const { name, namespace, source, git, client, log, intervalMs, signal } = options;
   await checkInstallation(client, namespace);
 
   const onProgress = (): void => {
     status.refresh();
+    // Started without git's word, every release in flight would show as blocked for a moment.
+    const { rejected, gitFailure } = syncer.state;
+    if (rejected || gitFailure !== undefined) workloads.start();
   };
   const guards = new GuardMonitor(client, namespace, log, () => {
     workloads.reconsiderAll();
-    onProgress();
+    status.refresh();
   });
   const workloads = new WorkloadController({
     agent: name,
@@ -45,15 +48,20 @@ export async function runAgent(options: AgentOptions): Promise<void> {
     guardsMissing: () => guards.missing,
     onProgress,
   });
-  const syncer = new Syncer({
+  const syncer: Syncer = new Syncer({
     git,
-    client,
     log,
-    signal,
-    onDeclared: workloads.declare.bind(workloads),
+    intervalMs,
     onProgress,
+    applier: new ObjectApplier(client, workloads.network, log),
+    isSuspended: () => status.suspended,
+    onFetched: workloads.heedAborts.bind(workloads),
+    onApplied: async (declaration) => {
+      await workloads.lookForKruise();
+      if (!status.suspended) workloads.declare(declaration);
+    },
   });
-  const status = new AgentStatusWriter({
+  const status: AgentStatusWriter = new AgentStatusWriter({
     client,
     log,
     source,
@@ -63,28 +71,23 @@ export async function runAgent(options: AgentOptions): Promise<void> {
       outcomeOf: (key) => workloads.outcomeOf(key),
       releases: workloads.releases(),
       guardsMissing: guards.missing,
+      suspended: status.suspended,
     }),
+    onSuspension: () => {
+      if (status.suspended) workloads.suspend();
+      syncer.reapply();
+    },
   });
 
   try {
     await Promise.all([guards.start(), workloads.watch()]);
     await status.start();
+    syncer.start();
     log.info({ server: client.server, ...source }, 'started');
-
-    // Started without git's word, every release in flight would show as blocked for a moment.
-    const impatience = setTimeout(() => {
-      workloads.start();
-    }, FIRST_SYNC_PATIENCE_MS).unref();
-    // A cycle that is under way at the end stops when the caller closes git and the client.
-    await Promise.race([
-      aborted(signal),
-      poll(options, async () => {
-        await syncer.cycle();
-        clearTimeout(impatience);
-        workloads.start();
-      }),
-    ]);
+    setTimeout(workloads.start.bind(workloads), FIRST_SYNC_PATIENCE_MS).unref();
+    if (!signal.aborted) await once(signal, 'abort');
   } finally {
+    syncer.stop();
     await Promise.all([workloads.stop(), guards.stop(), status.stop()]);
   }
 }
@@ -95,15 +98,4 @@ async function checkInstallation(client: KubeClient, namespace: string): Promise
   if (!(await client.get(objectPath(NAMESPACES, { name: namespace })))) {
     throw new Error(`namespace ${namespace} does not exist; run: gitweir install --namespace ${namespace}`);
   }
-}
-
-async function poll({ intervalMs, signal }: AgentOptions, cycle: () => Promise<void>): Promise<void> {
-  while (!signal.aborted) {
-    await cycle();
-    await sleep(intervalMs, undefined, { signal }).catch(() => undefined);
-  }
-}
-
-async function aborted(signal: AbortSignal): Promise<void> {
-  if (!signal.aborted) await once(signal, 'abort');
 }

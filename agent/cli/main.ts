@@ -7,8 +7,10 @@ import { installCommand } from './install.js';
 import { InvalidInput } from './invalid-input.js';
 import { renderCommand } from './render.js';
 import { retryCommand } from './retry.js';
+import { rollbackCommand } from './rollback.js';
 import { runCommand } from './run.js';
 import { statusCommand } from './status.js';
+import { resumeCommand, suspendCommand } from './suspend.js';
 import { validateCommand } from './validate.js';
 
 const INVALID = 1;
@@ -26,6 +28,9 @@ const commands = [
   approveCommand,
   abortCommand,
   retryCommand,
+  rollbackCommand,
+  suspendCommand,
+  resumeCommand,
 ];
 for (const create of commands) program.addCommand(readFlagsFromEnvironment(create()).exitOverride());
 

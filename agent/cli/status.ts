@@ -2,13 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import type { AgentStatus } from '../../schemas/types/agent-status.js';
 import type { Release } from '../../schemas/types/release.js';
-import { unservedCrd } from '../install/install.js';
 import type { KubeClient } from '../kube/client.js';
-import { Discovery } from '../kube/discovery.js';
 import { AGENT_STATUSES, collectionPath, RELEASES } from '../kube/resources.js';
 import { drawRelease, printable } from '../report/draw-release.js';
 import { type ClusterOptions, withCluster, withClusterOptions } from './cluster-options.js';
-import { InvalidInput } from './invalid-input.js';
+import { findRelease, requireInstallation } from './find-release.js';
 
 interface StatusOptions extends ClusterOptions {
   output: 'text' | 'json';
@@ -27,8 +25,7 @@ export function statusCommand(): Command {
     .option('--watch', 'print it again at each change');
   return withClusterOptions(command).action((target: string | undefined, options: StatusOptions) =>
     withCluster(options, async (client) => {
-      const unserved = await unservedCrd(new Discovery(client));
-      if (unserved !== undefined) throw new Error(`${unserved}; run: gitweir install`);
+      await requireInstallation(client);
       let shown: string | undefined;
       for (;;) {
         const text = await (target === undefined
@@ -59,16 +56,7 @@ async function overview(client: KubeClient, { output }: StatusOptions): Promise<
 }
 
 async function oneRelease(client: KubeClient, target: string, { output }: StatusOptions): Promise<string> {
-  const [, namespace, name] = /^([a-z0-9-]+)\/([^/]+)$/.exec(target) ?? [];
-  if (name === undefined) throw new InvalidInput(`"${target}" is not NAMESPACE/NAME`);
-  const { items } = await client.list<Release>(collectionPath(RELEASES, namespace));
-  const release =
-    items.find(({ metadata }) => metadata.name === name) ??
-    items.find(({ spec }) => spec.rollout?.name === name);
-  if (!release)
-    throw new InvalidInput(
-      `${target} has no Release; only a workload with a Rollout or a WorkloadSpread gets one`,
-    );
+  const release = await findRelease(client, target);
   return output === 'json' ? json(release) : drawRelease(release).join('\n');
 }
 

@@ -34,6 +34,7 @@ export function crdObjects(): KubeObject[] {
       { name: 'Phase', jsonPath: '.status.phase' },
       { name: 'Step', jsonPath: '.status.step' },
       { name: 'Pods', jsonPath: '.status.pods' },
+      { name: 'Traffic', jsonPath: '.status.traffic' },
       { name: 'Stable', jsonPath: '.status.stableRevision', priority: 1 },
       { name: 'Target', jsonPath: '.status.targetRevision', priority: 1 },
       AGE,

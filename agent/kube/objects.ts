@@ -88,6 +88,10 @@ export interface ReplicaSet extends KubeObject {
   status?: WorkloadStatus;
 }
 
+export interface Service extends KubeObject {
+  spec?: { type?: string; clusterIP?: string; selector?: StringMap; ports?: { nodePort?: number }[] };
+}
+
 /** `namespace/name`, or the bare name of a cluster-scoped object. */
 export function keyOf({ metadata }: { metadata: ObjectMeta }): string {
   return metadata.namespace === undefined ? metadata.name : `${metadata.namespace}/${metadata.name}`;

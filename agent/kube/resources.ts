@@ -10,6 +10,15 @@ export interface Resource {
 export const DEPLOYMENTS = namespaced('apps/v1', 'Deployment', 'deployments');
 export const REPLICA_SETS = namespaced('apps/v1', 'ReplicaSet', 'replicasets');
 export const PODS = namespaced('v1', 'Pod', 'pods');
+export const CONFIG_MAPS = namespaced('v1', 'ConfigMap', 'configmaps');
+export const SERVICES = namespaced('v1', 'Service', 'services');
+export const ENDPOINT_SLICES = namespaced('discovery.k8s.io/v1', 'EndpointSlice', 'endpointslices');
+export const INGRESSES = namespaced('networking.k8s.io/v1', 'Ingress', 'ingresses');
+export const AUTOSCALERS = namespaced(
+  'autoscaling/v2',
+  'HorizontalPodAutoscaler',
+  'horizontalpodautoscalers',
+);
 export const RELEASES = namespaced('gitweir.io/v1alpha1', 'Release', 'releases');
 export const AGENT_STATUSES = namespaced('gitweir.io/v1alpha1', 'AgentStatus', 'agentstatuses');
 export const NAMESPACES = clusterWide('v1', 'Namespace', 'namespaces');

@@ -1,5 +1,7 @@
-import type { Deployment } from '../kube/objects.js';
-import { type Apply, ownershipOf } from './custody/desired-deployment.js';
+import type { Deployment, PodTemplate } from '../kube/objects.js';
+import { ownershipOf } from '../kube/ownership.js';
+import { digest } from '../manifests/digest.js';
+import type { Apply } from './custody/desired-deployment.js';
 
 export const RETRY_REFUSED_MS = 10_000;
 
@@ -7,6 +9,8 @@ export const RETRY_REFUSED_MS = 10_000;
 export class ApplyLog {
   #applied?: { fingerprint: string; ownership: string };
   #refused?: { fingerprint: string; message: string; retryAt: number };
+
+  #storedTemplate?: string;
 
   /** Why the API server refuses what git declares. */
   get refusal(): string | undefined {
@@ -29,6 +33,15 @@ export class ApplyLog {
   succeeded({ fingerprint }: Apply, result: Deployment): void {
     this.#applied = { fingerprint, ownership: ownershipOf(result) };
     this.#refused = undefined;
+  }
+
+  /** Whatever the server makes of the stable template is no drift, even if a webhook adds to it. */
+  templateSet(result: Deployment): void {
+    this.#storedTemplate = digest(result.spec.template);
+  }
+
+  isDrift(template: PodTemplate): boolean {
+    return digest(template) !== this.#storedTemplate;
   }
 
   failed({ fingerprint }: Apply, message: string, now: number): void {

@@ -5,8 +5,12 @@ import type { KubeClient } from '../kube/client.js';
 import { keyOf } from '../kube/objects.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import type { Declaration } from '../manifests/declaration.js';
+import { sameData } from '../manifests/digest.js';
+import { Network } from '../traffic/network.js';
 import { AGENT_LABEL } from './custody/marks.js';
-import { type Declared, Reconciler, type Round, type Surroundings } from './reconciler.js';
+import { KruiseWatch } from './kruise-watch.js';
+import type { Obstacle } from './obstacle.js';
+import { Reconciler, type Round, type Surroundings } from './reconciler.js';
 import { WorkloadStore } from './workload-store.js';
 
 export interface ControllerOptions {
@@ -37,14 +41,26 @@ export class WorkloadController {
   /** Workloads whose cached state a failed write may have left behind. */
   readonly #unsure = new Set<string>();
   #specs = new Map<string, ReleaseSpec>();
-  #declaration?: Pick<Declaration, 'approvals' | 'withheld'>;
+  #approvals: Declaration['approvals'] = new Map();
+  #withheld?: Declaration['withheld'];
+  #suspended = false;
 
   constructor({ onProgress, ...options }: ControllerOptions) {
-    const store = new WorkloadStore(options.client, options.log, (key) => {
+    const { client, log } = options;
+    const changed = (key: string): void => {
       if (this.#specs.has(key) || this.#reconcilers.has(key) || store.observe(key).release)
         this.#queue.add(key);
+    };
+    const store = new WorkloadStore(client, log, changed);
+    const network = new Network({
+      client,
+      log,
+      claimsIn: (namespace) => store.claimsIn(namespace),
+      onChange: (namespace) => {
+        for (const { workload } of store.claimsIn(namespace)) changed(`${namespace}/${workload}`);
+      },
     });
-    this.#world = { ...options, store };
+    this.#world = { ...options, store, network, kruise: new KruiseWatch(client, log, changed) };
     this.#onProgress = onProgress;
     this.#queue = new WorkQueue((key) => this.#pass(key), {
       workers: WORKERS,
@@ -54,9 +70,15 @@ export class WorkloadController {
     });
   }
 
+  /** The sync applies Services and routes through it. */
+  get network(): Network {
+    return this.#world.network;
+  }
+
   /** Fills the caches. Nothing is written until `start`. */
-  watch(): Promise<void> {
-    return this.#world.store.start();
+  async watch(): Promise<void> {
+    const { store, network, kruise } = this.#world;
+    await Promise.all([store.start(), network.start(), kruise.discover()]);
   }
 
   start(): void {
@@ -64,14 +86,39 @@ export class WorkloadController {
   }
 
   async stop(): Promise<void> {
-    this.#world.store.stop();
+    const { store, network, kruise } = this.#world;
+    for (const watcher of [store, network, kruise]) watcher.stop();
     await this.#queue.stop();
   }
 
-  declare({ workloads, approvals, withheld }: Declaration): void {
+  /** An abort does not wait for the rest of its commit. */
+  heedAborts({ approvals }: Declaration): void {
+    this.#approvals = approvals;
+    for (const [key, approval] of approvals) {
+      if (approval.decision !== 'abort') continue;
+      const spec = this.#specs.get(key);
+      if (spec && !sameData(spec.approval, approval)) this.#specs.set(key, { ...spec, approval });
+      this.#queue.add(key);
+    }
+  }
+
+  /** Forgets git's word until the next `declare`. */
+  suspend(): void {
+    this.#suspended = true;
+    this.#specs = new Map();
+    this.reconsiderAll();
+  }
+
+  /** Kruise may have been installed or removed since the last commit. */
+  lookForKruise(): Promise<void> {
+    return this.#world.kruise.discover();
+  }
+
+  declare({ workloads, withheld }: Declaration): void {
     const before = this.#specs;
     this.#specs = new Map();
-    this.#declaration = { approvals, withheld };
+    this.#withheld = withheld;
+    this.#suspended = false;
     for (const { key, spec } of workloads) {
       const known = before.get(key);
       const unchanged = known !== undefined && JSON.stringify(known) === JSON.stringify(spec);
@@ -119,7 +166,9 @@ export class WorkloadController {
     try {
       if (this.#unsure.has(key)) await this.#world.store.refresh(key);
       this.#unsure.delete(key);
-      const round = await this.#reconcilerOf(key).round(spec ? { spec } : this.#doubtAbout(key));
+      const round = await this.#reconcilerOf(key).round(
+        spec ? { spec } : { doubt: this.#doubtAbout(key), approval: this.#approvals.get(key) },
+      );
       if (!round.again) settle({ error: round.error });
       if (!spec) this.#forgetIfGone(key);
       return round;
@@ -139,23 +188,21 @@ export class WorkloadController {
   }
 
   #forgetIfGone(key: string): void {
-    if (this.#world.store.observe(key).release || this.#declaration?.withheld.has(key)) return;
+    if (this.#world.store.observe(key).release || this.#withheld?.has(key)) return;
     this.#reconcilers.delete(key);
     this.#outcomes.delete(key);
   }
 
-  #doubtAbout(key: string): Declared {
-    if (!this.#declaration)
-      return { doubt: { reason: 'GitUnread', message: 'git has not been read since the agent started' } };
-    const approval = this.#declaration.approvals.get(key);
-    const frozen = this.#declaration.withheld.get(key);
-    if (frozen !== undefined) return { approval, doubt: { reason: 'Frozen', message: frozen } };
+  #doubtAbout(key: string): Obstacle {
+    if (this.#suspended)
+      return { reason: 'Suspended', message: 'its agent is suspended until: gitweir resume' };
+    if (!this.#withheld)
+      return { reason: 'GitUnread', message: 'git has not been read since the agent started' };
+    const frozen = this.#withheld.get(key);
+    if (frozen !== undefined) return { reason: 'Frozen', message: frozen };
     return {
-      approval,
-      doubt: {
-        reason: 'Undeclared',
-        message: 'git does not declare this workload, or its file cannot be read',
-      },
+      reason: 'Undeclared',
+      message: 'git does not declare this workload, or its file cannot be read',
     };
   }
 }

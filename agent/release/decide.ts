@@ -1,42 +1,35 @@
-import type {
-  ApprovalSpec,
-  Ledger,
-  Release,
-  ReleaseSpec,
-  ReleaseStatus,
-  Revision,
-} from '../../schemas/types/release.js';
-import type { Deployment, ReplicaSet } from '../kube/objects.js';
+import type { Ledger, ReleaseSpec, ReleaseStatus } from '../../schemas/types/release.js';
+import type { Deployment, KubeObject, PodTemplate } from '../kube/objects.js';
 import { releaseStatus } from '../report/release-status.js';
-import { adopt, obstacleToAdoption } from './custody/adopt.js';
+import { routeFault } from '../traffic/overlay.js';
 import { type Apply, replicasToApply } from './custody/desired-deployment.js';
 import { HELD_LABEL, isHeld, STABLE_REVISION_ANNOTATION } from './custody/marks.js';
 import { needsCells, nextWrites } from './custody/next-writes.js';
 import { type LiveCell, readCells } from './custody/read-cells.js';
 import type { Write } from './custody/write.js';
 import type { Obstacle } from './obstacle.js';
-import { type Plan, planRelease, takeIntent } from './planner/plan.js';
+import { routedRun } from './planner/exposure.js';
+import { type Plan, planRelease } from './planner/plan.js';
+import type { NetworkView } from './planner/traffic-record.js';
+import { type Hearing, takeWord, type Word } from './take-word.js';
 
-/** Git's word on a workload: the revision that its Release's spec declares, or why there is none to act on. */
-export type Word = { revision: Revision } | { doubt: Obstacle; approval?: ApprovalSpec };
-
-export interface Facts {
-  release: Release;
-  ledger: Ledger;
-  word: Word;
-  deployment: Deployment | undefined;
-  replicaSets: ReplicaSet[];
+export interface Facts extends Hearing {
+  anchor: KubeObject | undefined;
+  network: NetworkView;
   /** Why the guards cannot be relied on. */
   guardsMissing: string | undefined;
-  /** Why the API server refused to apply the Deployment, and why it refused any other write. */
-  refusals: { apply?: string; write?: string };
+  /** Why the Deployment cannot be applied. */
+  applyRefusal: string | undefined;
+  /** Why another write failed. The release tries on, and only its status says so. */
+  setback: Obstacle | undefined;
   isDue: (apply: Apply) => boolean;
+  isDrift: (template: PodTemplate) => boolean;
   oldPodsLeaving?: boolean;
   now: number;
 }
 
 export interface Decision {
-  /** To be stored before any of the writes is made. */
+  /** To be stored before any route is changed or any of the writes is made. */
   status: ReleaseStatus;
   writes: Write[];
   plan: Plan;
@@ -59,68 +52,56 @@ export function isGoverned({ rollout, subsets, approval, revision }: ReleaseSpec
 
 /** Everything that the agent decides about one governed workload. */
 export function decide(facts: Facts): Decision {
-  const { release, deployment, now } = facts;
-  const { spec } = release;
-  const word = adoptionDoubt(facts) ?? facts.word;
-  const ledger = updatedLedger(facts, word);
+  const { release, deployment, anchor, network, setback, now } = facts;
+  const { word, ledger } = takeWord(facts);
+  const confirmed = 'revision' in word;
+  const declared = confirmed ? word.deployment : release.spec.deployment;
   const cells = deployment ? readCells(deployment, facts.replicaSets, ledger.stable) : [];
-  const replicas = (deployment ?? spec.deployment).spec.replicas ?? 1;
-  const obstacle = obstacleOf(facts, word, ledger);
-  const scaling = 'revision' in word && isAboutToScale(spec, deployment);
+  const replicas = replicasOf(deployment ?? declared, ledger);
+  const halt = haltOf(facts, word, ledger);
+  const scaling = confirmed && isAboutToScale(declared, deployment);
 
   const plan = planRelease(ledger, {
-    budget: spec.budget,
+    budget: release.spec.budget,
     replicas,
     cells,
-    halted: obstacle !== undefined || scaling,
+    network,
+    halted: halt !== undefined || scaling,
     oldPodsLeaving: facts.oldPodsLeaving,
-    deadlineSeconds: spec.deployment.spec.progressDeadlineSeconds ?? DEFAULT_DEADLINE_SECONDS,
+    deadlineSeconds: declared.spec.progressDeadlineSeconds ?? DEFAULT_DEADLINE_SECONDS,
     now,
   });
   const writes = nextWrites({
-    declared: spec.deployment,
+    declared,
     live: deployment,
+    anchor,
     cells,
     plan,
     guardsAct: facts.guardsMissing === undefined,
-    isDue: (apply) => 'revision' in word && facts.isDue(apply),
-    refused: facts.refusals.write !== undefined,
+    isDue: (apply) => confirmed && facts.isDue(apply),
+    isDrift: (template) => confirmed && facts.isDrift(template),
+    refused: setback?.reason === 'Rejected',
   });
-  const status = releaseStatus({
-    release,
-    plan,
-    replicas,
-    obstacle:
-      facts.refusals.write === undefined ? obstacle : { reason: 'Rejected', message: facts.refusals.write },
-    approval: 'revision' in word ? spec.approval : word.approval,
-    finishing: scaling || isFinishing(deployment, plan.ledger),
-    now,
-  });
+  const obstacle = setback ?? halt;
+  const approval = confirmed ? release.spec.approval : word.approval;
+  const finishing = scaling || isFinishing(deployment, plan.ledger);
+  const status = releaseStatus({ release, plan, replicas, obstacle, approval, finishing, now });
   return {
     status,
     writes,
     plan,
     cells,
     obstacle,
-    retire: writes.length === 0 && mayRetire(facts, plan.ledger),
+    retire: writes.length === 0 && mayRetire(facts, word, plan.ledger),
   };
 }
 
-function adoptionDoubt({ ledger, deployment, word }: Facts): Word | undefined {
-  const message =
-    deployment && !ledger.stable && 'revision' in word ? obstacleToAdoption(deployment) : undefined;
-  return message === undefined ? undefined : { doubt: { reason: 'PausedElsewhere', message } };
+function replicasOf({ spec }: Deployment, { inheritedReplicas }: Ledger): number {
+  return inheritedReplicas ?? spec.replicas ?? 1;
 }
 
-function updatedLedger({ ledger, release: { spec }, deployment, replicaSets }: Facts, word: Word): Ledger {
-  if ('doubt' in word) return takeIntent(ledger, undefined, word.approval);
-  const { revision } = word;
-  const stable = ledger.stable ?? (deployment && adopt(deployment, replicaSets, revision));
-  return takeIntent({ ...ledger, stable }, { revision, rollout: spec.rollout, approval: spec.approval });
-}
-
-function obstacleOf(
-  { release, deployment, guardsMissing, refusals }: Facts,
+function haltOf(
+  { release, deployment, guardsMissing, applyRefusal }: Facts,
   word: Word,
   ledger: Ledger,
 ): Obstacle | undefined {
@@ -128,14 +109,19 @@ function obstacleOf(
     return { reason: 'GuardsMissing', message: `no pod is moved: ${guardsMissing}` };
   }
   if ('doubt' in word) return word.doubt;
-  if (refusals.apply !== undefined) return { reason: 'Rejected', message: refusals.apply };
-  if (release.spec.paused && ledger.run)
+  if (applyRefusal !== undefined) return { reason: 'Rejected', message: applyRefusal };
+  return haltOfRun(release.spec, ledger);
+}
+
+function haltOfRun({ paused }: ReleaseSpec, ledger: Ledger): Obstacle | undefined {
+  if (paused && ledger.run)
     return { reason: 'RolloutPaused', message: 'the Rollout has strategy.paused set' };
-  return undefined;
+  const fault = routedRun(ledger) && ledger.traffic?.route && routeFault(ledger.traffic);
+  return fault === undefined ? undefined : { reason: 'CannotRoute', message: fault };
 }
 
 /** A step must not be judged by a replica count that the same commit is about to change. */
-function isAboutToScale({ deployment: declared }: ReleaseSpec, live: Deployment | undefined): boolean {
+function isAboutToScale(declared: Deployment, live: Deployment | undefined): boolean {
   return (
     live !== undefined &&
     (replicasToApply(declared.spec.replicas, live) ?? live.spec.replicas) !== live.spec.replicas
@@ -152,7 +138,7 @@ function isFinishing(deployment: Deployment | undefined, ledger: Ledger): boolea
   );
 }
 
-function mayRetire({ release, word, deployment }: Facts, ledger: Ledger): boolean {
+function mayRetire({ release, deployment }: Facts, word: Word, ledger: Ledger): boolean {
   if ('doubt' in word || isGoverned(release.spec) || (deployment && isHeld(deployment))) return false;
   return !ledger.gate && !ledger.aborted && !needsCells(ledger);
 }

@@ -4,9 +4,12 @@ export interface Obstacle {
     | 'GitUnread'
     | 'Frozen'
     | 'Undeclared'
+    | 'Suspended'
     | 'Rejected'
     | 'PausedElsewhere'
+    | 'KruiseIsLive'
     | 'GuardsMissing'
+    | 'CannotRoute'
     | 'RolloutPaused';
   message: string;
 }
@@ -14,4 +17,9 @@ export interface Obstacle {
 /** Git says nothing usable about the workload. That holds a release, and does no harm at rest. */
 export function isSilence({ reason }: Obstacle): boolean {
   return reason === 'GitUnread' || reason === 'Frozen' || reason === 'Undeclared';
+}
+
+/** It may end without any change that the agent watches. */
+export function needsPolling({ reason }: Obstacle): boolean {
+  return reason === 'Rejected' || reason === 'CannotRoute';
 }

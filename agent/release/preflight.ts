@@ -35,5 +35,5 @@ export async function preflight(
   };
   const template = known?.template ?? (await dryRun(deployment.spec.template));
   for (const subset of subsets) await dryRun(subsetTemplate(template, subset));
-  return { id, template, subsets };
+  return { id, template, subsets, rolloutId: spec.rolloutId };
 }

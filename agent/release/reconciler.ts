@@ -1,18 +1,21 @@
 import type { Logger } from 'pino';
 import type { ApprovalSpec, Ledger, Release, ReleaseSpec } from '../../schemas/types/release.js';
+import { isSuspended } from '../gates/emergency.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Deployment } from '../kube/objects.js';
-import { RELEASES } from '../kube/resources.js';
 import { sameData } from '../manifests/digest.js';
+import type { Network } from '../traffic/network.js';
 import { ApplyLog, RETRY_REFUSED_MS } from './apply-log.js';
 import { AGENT_LABEL, isHeld } from './custody/marks.js';
 import { plainWrites } from './custody/next-writes.js';
 import type { Write } from './custody/write.js';
-import { decide, type Decision, type Facts, isGoverned, type Word } from './decide.js';
-import type { Obstacle } from './obstacle.js';
-import { anyPodLeaving } from './old-pods.js';
-import { preflight } from './preflight.js';
+import { decide, type Decision, type Facts, isGoverned } from './decide.js';
+import type { KruiseWatch } from './kruise-watch.js';
+import { needsPolling, type Obstacle } from './obstacle.js';
+import { PodInquiry } from './pod-inquiry.js';
+import type { Word } from './take-word.js';
+import { WordCheck } from './word-check.js';
 import type { Observed, WorkloadStore } from './workload-store.js';
 
 /** What the newest commit says about a workload. */
@@ -22,6 +25,8 @@ export interface Surroundings {
   agent: string;
   client: KubeClient;
   store: WorkloadStore;
+  network: Network;
+  kruise: KruiseWatch;
   log: Logger;
   guardsMissing: () => string | undefined;
 }
@@ -36,16 +41,18 @@ export class Reconciler {
   readonly #key: string;
   readonly #world: Surroundings;
   readonly #applies = new ApplyLog();
-  /** By UID, since Kubernetes may delete an empty ReplicaSet while its pods are still shutting down. */
-  readonly #revisionOfCell = new Map<string, string>();
-  #checked?: { spec: ReleaseSpec; word: Word; expiresAt: number };
+  readonly #check: WordCheck;
+  readonly #pods: PodInquiry;
   /** Outlives a deleted Release, so that deleting one forgets no gate and no spent approval. */
   #ledger: Ledger = {};
-  #writeRefusal?: string;
+  #refusedWrite?: Obstacle;
+  #refusedRoute?: Obstacle;
 
   constructor(key: string, world: Surroundings) {
     this.#key = key;
     this.#world = { ...world, log: world.log.child({ workload: key }) };
+    this.#check = new WordCheck(world.client);
+    this.#pods = new PodInquiry(world.client);
   }
 
   async round(declared: Declared): Promise<Round> {
@@ -58,17 +65,29 @@ export class Reconciler {
         error: `the agent "${owner}" governs it; to take it over, change ${AGENT_LABEL} on its Release`,
       };
     }
+    if (release && isSuspended(release))
+      return this.#govern(observed, release, suspended(this.#key, declared));
     if ('doubt' in declared) return release ? this.#govern(observed, release, declared) : { again: false };
 
     const { spec } = declared;
-    if (!release && !isGoverned(spec) && !this.#ledger.stable && !(deployment && isHeld(deployment))) {
-      return this.#keepPlain(spec.deployment, deployment);
-    }
+    if (!release && !this.#needsRelease(spec, deployment)) return this.#keepPlain(spec, deployment);
     const current = await this.#saveSpec(release, spec);
-    return this.#govern(observed, current, await this.#check(spec, current, deployment));
+    return this.#govern(
+      observed,
+      current,
+      await this.#check.wordOf(spec, this.#ledgerOf(current), deployment),
+    );
   }
 
-  async #keepPlain(declared: Deployment, live: Deployment | undefined): Promise<Round> {
+  #needsRelease(spec: ReleaseSpec, deployment: Deployment | undefined): boolean {
+    if (isGoverned(spec) || this.#ledger.stable) return true;
+    return deployment
+      ? isHeld(deployment)
+      : this.#world.kruise.rivalsOf(this.#key)?.cloneSetReplicas !== undefined;
+  }
+
+  async #keepPlain(spec: ReleaseSpec, live: Deployment | undefined): Promise<Round> {
+    const declared = await this.#check.deploymentOf(spec, live);
     const writes = plainWrites({
       declared,
       live,
@@ -89,72 +108,64 @@ export class Reconciler {
       this.#world.log.info('no longer governed; its Release is deleted');
       return { again: true };
     }
+    const setbacks = (): unknown => [this.#refusedWrite, this.#refusedRoute];
+    const before = setbacks();
     await this.#saveStatus(release, decision);
-    const wasRefused = this.#writeRefusal !== undefined;
+    const routed = await this.#route(release);
     await this.#perform(decision.writes);
-    if (wasRefused || decision.writes.length > 0) return { again: true };
+    if (routed || decision.writes.length > 0 || !sameData(before, setbacks())) return { again: true };
 
     const { obstacle } = decision;
-    const error = obstacle && obstacle.reason !== 'RolloutPaused' ? obstacle.message : undefined;
-    return { again: false, error, wakeInMs: nextLook(decision) };
+    return {
+      again: false,
+      error: obstacle?.reason === 'RolloutPaused' ? undefined : obstacle?.message,
+      wakeInMs: nextLook(decision),
+    };
   }
 
-  async #decide({ deployment, replicaSets }: Observed, release: Release, word: Word): Promise<Decision> {
+  async #decide(observed: Observed, release: Release, word: Word): Promise<Decision> {
+    const facts = this.#factsOf(observed, release, word);
+    const decision = decide(facts);
+    this.#pods.remember(decision);
+    const question = decision.plan.wait?.for;
+    if (question === 'OldPods')
+      return decide({ ...facts, oldPodsLeaving: await this.#pods.oldPodsLeaving(release, decision) });
+    if (question !== 'Survey') return decision;
+    const survey = await this.#pods.survey(
+      release,
+      decision,
+      this.#world.network.declaredIn(release.metadata.namespace ?? ''),
+    );
+    if ('problem' in survey)
+      return decide({ ...facts, setback: { reason: 'CannotRoute', message: survey.problem } });
+    return decide({ ...facts, network: { ...facts.network, survey } });
+  }
+
+  #factsOf(observed: Observed, release: Release, word: Word): Facts {
+    const { network, store, kruise, guardsMissing } = this.#world;
+    const { namespace = '' } = release.metadata;
+    const { traffic, ...ledger } = this.#ledgerOf(release);
     const now = Date.now();
-    const facts: Facts = {
+    return {
+      ...observed,
       release,
       word,
-      deployment,
-      replicaSets,
       now,
-      ledger: this.#ledgerOf(release),
-      guardsMissing: this.#world.guardsMissing(),
-      refusals: { apply: this.#applies.refusal, write: this.#writeRefusal },
-      isDue: (apply) => this.#applies.isDue(apply, { deployment }, now),
+      ledger: {
+        ...ledger,
+        traffic: traffic && { ...traffic, objects: traffic.objects.map((copy) => network.latest(copy)) },
+      },
+      network: {
+        shows: (record) => network.shows(namespace, store.claimOf(release, record)),
+        canaryHasEndpoints: (record) => network.canaryHasEndpoints(namespace, record),
+      },
+      rivals: kruise.rivalsOf(this.#key),
+      guardsMissing: guardsMissing(),
+      applyRefusal: this.#applies.refusal,
+      setback: this.#refusedWrite ?? this.#refusedRoute,
+      isDue: (apply) => this.#applies.isDue(apply, observed, now),
+      isDrift: (template) => this.#applies.isDrift(template),
     };
-    const decision = decide(facts);
-    if (decision.status.phase === 'Healthy') this.#revisionOfCell.clear();
-    for (const { replicaSet, revision } of decision.cells)
-      this.#revisionOfCell.set(replicaSet.metadata.uid ?? '', revision);
-    if (decision.plan.wait?.for !== 'OldPods') return decision;
-
-    // Pods are not watched. Only this one question needs them.
-    const { run, stable } = decision.plan.ledger;
-    const outgoing = [...this.#revisionOfCell].filter(
-      ([, revision]) => revision !== (run?.target ?? stable)?.id,
-    );
-    const pods = deployment && outgoing.length > 0 ? await this.#world.store.podsSelectedBy(deployment) : [];
-    const departure = {
-      owners: new Set(outgoing.map(([uid]) => uid)),
-      waitForEver: release.spec.budget.recreate === true,
-      now,
-    };
-    return decide({ ...facts, oldPodsLeaving: anyPodLeaving(pods, departure) });
-  }
-
-  async #check(spec: ReleaseSpec, release: Release, deployment: Deployment | undefined): Promise<Word> {
-    if (this.#checked?.spec === spec && Date.now() < this.#checked.expiresAt) return this.#checked.word;
-    try {
-      const revision = await preflight(
-        this.#world.client,
-        spec,
-        this.#ledgerOf(release),
-        deployment !== undefined,
-      );
-      this.#checked = { spec, word: { revision }, expiresAt: Infinity };
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      const doubt: Obstacle = {
-        reason: 'Rejected',
-        message: `the API server rejects its pods: ${error.message}`,
-      };
-      this.#checked = {
-        spec,
-        word: { doubt, approval: spec.approval },
-        expiresAt: Date.now() + RETRY_REFUSED_MS,
-      };
-    }
-    return this.#checked.word;
   }
 
   #ledgerOf(release: Release): Ledger {
@@ -167,11 +178,14 @@ export class Reconciler {
     if (release && sameData([release.spec, release.metadata.labels], [spec, labels])) return release;
     const { name, namespace } = spec.deployment.metadata;
     const metadata = { name, namespace, ...release?.metadata, labels };
-    return this.#world.store.saveRelease({ ...RELEASE_TYPE, metadata, spec }, 'spec');
+    return this.#world.store.saveRelease(
+      { apiVersion: 'gitweir.io/v1alpha1', kind: 'Release', metadata, spec },
+      'spec',
+    );
   }
 
   async #saveStatus(release: Release, { status }: Decision): Promise<void> {
-    if (!sameData(release.status ?? {}, status))
+    if (!sameData(release.status, status))
       await this.#world.store.saveRelease({ ...release, status }, 'status');
     this.#ledger = status.ledger;
     if (release.status?.phase !== status.phase || release.status.step !== status.step) {
@@ -179,38 +193,58 @@ export class Reconciler {
     }
   }
 
+  /** A route that is refused holds up the release by itself, and must not hold up scaling too. */
+  async #route({ metadata: { namespace = '', name } }: Release): Promise<boolean> {
+    try {
+      const wrote = await this.#world.network.enforce(namespace, name);
+      this.#refusedRoute = undefined;
+      return wrote;
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status === 0) throw error;
+      this.#refusedRoute = { reason: 'CannotRoute', message: `cannot route: ${error.message}` };
+      return false;
+    }
+  }
+
   async #perform(writes: Write[]): Promise<void> {
     for (const write of writes) {
       try {
-        const result = await this.#world.store.perform(write);
-        if (write.verb === 'apply') this.#applies.succeeded(write, result as Deployment);
+        const result = (await this.#world.store.perform(write)) as Deployment;
+        if (write.verb === 'apply') this.#applies.succeeded(write, result);
+        if ('setsTemplate' in write) this.#applies.templateSet(result);
         this.#world.log.info(write.purpose);
       } catch (error) {
-        if (!isRefusal(error) || (error.status === 404 && write.object.metadata.resourceVersion)) throw error;
-        const message = `cannot ${write.purpose}: ${error.message}`;
-        if (write.verb !== 'apply') {
-          this.#writeRefusal = message;
-          throw error;
-        }
-        this.#applies.failed(write, message, Date.now());
+        this.#noteRefusal(write, error);
       }
     }
     // Counting the pods is done because of a refusal, and does not show that it is over.
-    if (!writes.some(({ verb }) => verb === 'mergeStatus')) this.#writeRefusal = undefined;
+    if (!writes.some(({ verb }) => verb === 'mergeStatus')) this.#refusedWrite = undefined;
+  }
+
+  /** Only a refused apply lets the round go on: the cells can still be sized without it. */
+  #noteRefusal(write: Write, error: unknown): void {
+    if (!(error instanceof ApiError) || error.retryable) throw error;
+    if (error.status === 404 && write.object.metadata.resourceVersion !== undefined) throw error;
+    const message = `cannot ${write.purpose}: ${error.message}`;
+    if (write.verb === 'apply') {
+      this.#applies.failed(write, message, Date.now());
+      return;
+    }
+    this.#refusedWrite = { reason: 'Rejected', message };
+    throw error;
   }
 }
 
-const RELEASE_TYPE = { apiVersion: RELEASES.apiVersion, kind: RELEASES.kind } as Pick<
-  Release,
-  'apiVersion' | 'kind'
->;
-
-function isRefusal(error: unknown): error is ApiError {
-  return error instanceof ApiError && !error.retryable;
+function suspended(key: string, declared: Declared): Word {
+  const { approval } = 'spec' in declared ? declared.spec : declared;
+  return { approval, doubt: { reason: 'Suspended', message: `suspended until: gitweir resume ${key}` } };
 }
 
 function nextLook({ plan, obstacle }: Decision): number | undefined {
-  if (plan.wait?.for === 'OldPods') return POD_POLL_MS;
-  if (obstacle?.reason === 'Rejected') return RETRY_REFUSED_MS;
-  return plan.wakeAt === undefined ? undefined : Math.max(0, plan.wakeAt - Date.now());
+  const delays = [
+    plan.wait?.for === 'OldPods' ? POD_POLL_MS : Infinity,
+    obstacle && needsPolling(obstacle) ? RETRY_REFUSED_MS : Infinity,
+    Math.max(0, (plan.wakeAt ?? Infinity) - Date.now()),
+  ];
+  return delays.some(Number.isFinite) ? Math.min(...delays) : undefined;
 }

@@ -1,13 +1,13 @@
 import type { KubeClient } from '../kube/client.js';
 import type { KubeObject } from '../kube/objects.js';
-import { collectionPath, DEPLOYMENTS, objectPath, REPLICA_SETS } from '../kube/resources.js';
+import { collectionPath, CONFIG_MAPS, DEPLOYMENTS, objectPath, REPLICA_SETS } from '../kube/resources.js';
 import type { Write } from './custody/write.js';
 
 /** Every write to an existing object carries the `resourceVersion` that it was planned on. */
 export async function send(client: KubeClient, write: Write): Promise<KubeObject | undefined> {
   const { metadata, kind } = write.object;
   const { resourceVersion } = metadata;
-  const resource = kind === 'Deployment' ? DEPLOYMENTS : REPLICA_SETS;
+  const resource = [DEPLOYMENTS, CONFIG_MAPS].find((known) => known.kind === kind) ?? REPLICA_SETS;
   const path = objectPath(resource, metadata);
   switch (write.verb) {
     case 'apply':

@@ -1,24 +1,28 @@
 import type { Logger } from 'pino';
-import type { Release } from '../../schemas/types/release.js';
+import type { Release, Traffic } from '../../schemas/types/release.js';
 import type { KubeClient } from '../kube/client.js';
+import { controllerOf, type Deployment, keyOf, type KubeObject, type ReplicaSet } from '../kube/objects.js';
 import {
-  controllerOf,
-  type Deployment,
-  keyOf,
-  type KubeObject,
-  type ObjectMeta,
-  type ReplicaSet,
-} from '../kube/objects.js';
-import { collectionPath, DEPLOYMENTS, objectPath, PODS, RELEASES, REPLICA_SETS } from '../kube/resources.js';
+  collectionPath,
+  CONFIG_MAPS,
+  DEPLOYMENTS,
+  objectPath,
+  RELEASES,
+  REPLICA_SETS,
+} from '../kube/resources.js';
 import { selectorText } from '../kube/selector.js';
 import { WatchCache } from '../kube/watch-cache.js';
+import type { Claim } from '../traffic/overlay.js';
+import { EXTRA_LABEL, WORKLOAD_ANNOTATION } from './custody/marks.js';
 import type { Write } from './custody/write.js';
 import { send } from './send-write.js';
 
 export interface Observed {
   release: Release | undefined;
   deployment: Deployment | undefined;
-  /** Those that the Deployment owns, by UID. */
+  /** The ConfigMap through which the Deployment owns extra cells. */
+  anchor: KubeObject | undefined;
+  /** Those that the Deployment or its anchor owns, by UID. */
   replicaSets: ReplicaSet[];
 }
 
@@ -28,49 +32,68 @@ export class WorkloadStore {
   readonly #releases: WatchCache<Release>;
   readonly #deployments: WatchCache<Deployment>;
   readonly #replicaSets: WatchCache<ReplicaSet>;
+  readonly #anchors: WatchCache<KubeObject>;
 
   constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
     this.#client = client;
     const changed = (object: KubeObject): void => {
       onChange(keyOf(object));
     };
+    const ownerChanged = (object: KubeObject, previous = object): void => {
+      for (const name of new Set([object, previous].map(workloadOwning))) {
+        if (name !== undefined) onChange(keyOf({ metadata: { ...object.metadata, name } }));
+      }
+    };
+    const owned = { log, trim: withoutManagedFields, indexBy: controllerUid, onChange: ownerChanged };
     this.#releases = new WatchCache<Release>(client, RELEASES, {
       log,
       trim: withoutManagedFields,
+      indexBy: ({ metadata, status }) => (status?.ledger.traffic ? metadata.namespace : undefined),
       onChange: changed,
     });
     this.#deployments = new WatchCache<Deployment>(client, DEPLOYMENTS, { log, onChange: changed });
-    this.#replicaSets = new WatchCache<ReplicaSet>(client, REPLICA_SETS, {
-      log,
-      trim: withoutManagedFields,
-      indexBy: (replicaSet) => controllerOf(replicaSet)?.uid,
-      onChange: (replicaSet, previous) => {
-        for (const version of previous ? [replicaSet, previous] : [replicaSet]) {
-          const owner = controllerOf(version);
-          if (owner?.kind === 'Deployment')
-            onChange(keyOf({ metadata: { ...version.metadata, name: owner.name } }));
-        }
-      },
-    });
+    this.#replicaSets = new WatchCache<ReplicaSet>(client, REPLICA_SETS, owned);
+    this.#anchors = new WatchCache<KubeObject>(client, CONFIG_MAPS, { ...owned, labelSelector: EXTRA_LABEL });
   }
 
   async start(): Promise<void> {
-    await Promise.all([this.#releases.start(), this.#deployments.start(), this.#replicaSets.start()]);
+    await Promise.all(this.#caches().map((cache) => cache.start()));
   }
 
   stop(): void {
-    for (const cache of [this.#releases, this.#deployments, this.#replicaSets]) cache.stop();
+    for (const cache of this.#caches()) cache.stop();
   }
 
   releases(): Release[] {
     return this.#releases.all();
   }
 
+  claimsIn(namespace: string): Claim[] {
+    return this.#releases
+      .indexed(namespace)
+      .flatMap((release) =>
+        release.status?.ledger.traffic ? [this.claimOf(release, release.status.ledger.traffic)] : [],
+      );
+  }
+
+  claimOf(release: Release, traffic: Traffic): Claim {
+    const { name } = release.metadata;
+    const { apiVersion, kind } = DEPLOYMENTS;
+    const uid = this.#deployments.get(keyOf(release))?.metadata.uid;
+    return {
+      workload: name,
+      traffic,
+      owner: uid === undefined ? undefined : { apiVersion, kind, name, uid },
+    };
+  }
+
   observe(key: string): Observed {
     const deployment = this.#deployments.get(key);
-    const owned = this.#replicaSets.indexed(deployment?.metadata.uid ?? '');
-    const replicaSets = owned.filter(({ metadata }) => metadata.deletionTimestamp === undefined);
-    return { release: this.#releases.get(key), deployment, replicaSets };
+    const [anchor] = this.#anchors.indexed(deployment?.metadata.uid ?? '').filter(isLive);
+    const replicaSets = [deployment, anchor]
+      .flatMap((owner) => this.#replicaSets.indexed(owner?.metadata.uid ?? ''))
+      .filter(isLive);
+    return { release: this.#releases.get(key), deployment, anchor, replicaSets };
   }
 
   /** Reads past the watches: after a write whose outcome is unknown, they may be behind what it did. */
@@ -84,17 +107,16 @@ export class WorkloadStore {
     replaceIn(this.#releases, [known.release], [release]);
     replaceIn(this.#deployments, [known.deployment], [deployment]);
     if (!deployment) return;
-    const labelSelector = selectorText(deployment.spec.selector);
-    const { items } = await this.#client.list<ReplicaSet>(collectionPath(REPLICA_SETS, namespace), {
-      labelSelector,
-    });
-    replaceIn(this.#replicaSets, known.replicaSets, items);
-  }
-
-  /** The selector only narrows the search. Whose a pod is, its owner's UID says. */
-  async podsSelectedBy({ metadata, spec }: Deployment): Promise<{ metadata: ObjectMeta }[]> {
-    const options = { labelSelector: selectorText(spec.selector), metadataOnly: true };
-    return (await this.#client.list(collectionPath(PODS, metadata.namespace), options)).items;
+    const selectors = [selectorText(deployment.spec.selector), ...(known.anchor ? [EXTRA_LABEL] : [])];
+    const path = collectionPath(REPLICA_SETS, namespace);
+    const lists = await Promise.all(
+      selectors.map((labelSelector) => this.#client.list<ReplicaSet>(path, { labelSelector })),
+    );
+    replaceIn(
+      this.#replicaSets,
+      known.replicaSets,
+      lists.flatMap(({ items }) => items),
+    );
   }
 
   async saveRelease(release: Release, part: 'spec' | 'status'): Promise<Release> {
@@ -114,12 +136,32 @@ export class WorkloadStore {
   /** Gives the object as the write left it. */
   async perform(write: Write): Promise<KubeObject | undefined> {
     const result = await send(this.#client, write);
-    // Only ReplicaSets are ever deleted.
-    if (!result) this.#replicaSets.forget(write.object as ReplicaSet);
-    else if (result.kind === 'Deployment') this.#deployments.record(result as Deployment);
-    else this.#replicaSets.record(result as ReplicaSet);
+    const { kind } = write.object;
+    if (kind === DEPLOYMENTS.kind) replaceIn(this.#deployments, [], [result as Deployment]);
+    else if (kind === CONFIG_MAPS.kind) replaceIn(this.#anchors, result ? [] : [write.object], [result]);
+    else
+      replaceIn(this.#replicaSets, result ? [] : [write.object as ReplicaSet], [
+        result as ReplicaSet | undefined,
+      ]);
     return result;
   }
+
+  #caches(): Pick<WatchCache<KubeObject>, 'start' | 'stop'>[] {
+    return [this.#releases, this.#deployments, this.#replicaSets, this.#anchors];
+  }
+}
+
+function controllerUid(object: KubeObject): string | undefined {
+  return controllerOf(object)?.uid;
+}
+
+function workloadOwning(object: KubeObject): string | undefined {
+  const owner = controllerOf(object);
+  return owner?.kind === DEPLOYMENTS.kind ? owner.name : object.metadata.annotations?.[WORKLOAD_ANNOTATION];
+}
+
+function isLive({ metadata }: KubeObject): boolean {
+  return metadata.deletionTimestamp === undefined;
 }
 
 function replaceIn<T extends KubeObject>(

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { AgentSource, AgentStatus } from '../../schemas/types/agent-status.js';
+import { isSuspended } from '../gates/emergency.js';
 import type { KubeClient } from '../kube/client.js';
 import { keyOf, type ObjectMeta } from '../kube/objects.js';
 import { AGENT_STATUSES, objectPath } from '../kube/resources.js';
@@ -15,6 +16,8 @@ export interface WriterOptions {
   metadata: ObjectMeta;
   source: AgentSource;
   facts: () => AgentFacts;
+  /** The agent was suspended or resumed. */
+  onSuspension: () => void;
 }
 
 /** Lets a burst of changes become one write. */
@@ -31,8 +34,10 @@ export class AgentStatusWriter {
     this.#options = options;
     this.#cache = new WatchCache<AgentStatus>(client, AGENT_STATUSES, {
       log,
-      onChange: (object) => {
-        if (keyOf(object) === keyOf({ metadata })) this.refresh();
+      onChange: (object, previous) => {
+        if (keyOf(object) !== keyOf({ metadata })) return;
+        if (isSuspended(object) !== isSuspended(previous)) options.onSuspension();
+        this.refresh();
       },
     });
     this.#queue = new WorkQueue(() => this.#write(), {
@@ -41,6 +46,10 @@ export class AgentStatusWriter {
         log.warn({ error: (error as Error).message }, 'cannot write the AgentStatus; will try again');
       },
     });
+  }
+
+  get suspended(): boolean {
+    return isSuspended(this.#cache.get(keyOf(this.#options)));
   }
 
   async start(): Promise<void> {

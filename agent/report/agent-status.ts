@@ -11,6 +11,7 @@ export interface AgentFacts {
   outcomeOf: (key: string) => Outcome | undefined;
   releases: Release[];
   guardsMissing: string | undefined;
+  suspended: boolean;
 }
 
 const NOTHING_READ = { objects: [], workloads: [], frozenFolders: [], skipped: [] };
@@ -70,7 +71,13 @@ function isWorkedThrough({ sync: { fetched, rejected }, outcomeOf }: AgentFacts)
   );
 }
 
-function verdictOf({ sync, guardsMissing }: AgentFacts, errors: Finding[], applied: boolean): Verdict {
+function verdictOf(
+  { sync, guardsMissing, suspended }: AgentFacts,
+  errors: Finding[],
+  applied: boolean,
+): Verdict {
+  if (suspended)
+    return { type: 'Stalled', reason: 'Suspended', message: 'nothing is applied until: gitweir resume' };
   if (sync.gitFailure !== undefined)
     return { type: 'Stalled', reason: 'GitUnreadable', message: sync.gitFailure };
   if (guardsMissing !== undefined)

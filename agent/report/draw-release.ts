@@ -1,6 +1,8 @@
 import type { Gate, Release, ReleaseStatus, Step, SubsetStatus } from '../../schemas/types/release.js';
 import { keyOf } from '../kube/objects.js';
+import { sum } from '../release/amount.js';
 import { stepSize } from '../release/step-size.js';
+import { describeRoute } from './route-text.js';
 
 /** Above this many pods a subset is shown in numbers alone. */
 const LONGEST_BAR = 40;
@@ -17,6 +19,7 @@ export function drawRelease(release: Release): string[] {
   const rows = [
     ['revision', revisions],
     ...(gate ? drawSteps(gate, status) : []),
+    ...(status.traffic === undefined ? [] : [['traffic', status.traffic]]),
     ...status.subsets.map((subset) => drawSubset(subset, status)),
     ...(approval ? [['approval', `${VERDICTS[approval.reason] ?? 'refused'}: ${approval.message}`]] : []),
     ...warnings.map((warning) => ['warning', warning]),
@@ -38,8 +41,12 @@ function drawSteps(gate: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus)
   return gate.steps.map((step, index) => {
     const number = index + 1;
     const mark = number < current ? '✓' : number === current ? '▶' : '·';
-    const size = `${String(step.replicas).padStart(4)} = ${stepSize(gate, number, replicas)} of ${replicas} pods`;
-    return [`step ${number}`, `${mark} ${size}${pauseOf(step)}`];
+    const relation = (gate.style ?? 'Partition') === 'Partition' ? 'of' : 'beside';
+    const size = `${String(step.replicas).padStart(4)} = ${stepSize(gate, number, replicas)} ${relation} ${replicas} pods`;
+    return [
+      `step ${number}`,
+      `${mark} ${size}${step.route ? `, traffic ${describeRoute(step.route)}` : ''}${pauseOf(step)}`,
+    ];
   });
 }
 
@@ -53,10 +60,18 @@ function drawSubset(subset: SubsetStatus, { stableRevision, subsets }: ReleaseSt
   const bar = revisions
     .map((count) => {
       const [up, down] = count.revision === stableRevision ? ['●', '○'] : ['◆', '◇'];
-      return up.repeat(count.ready) + down.repeat(Math.max(0, count.replicas - count.ready));
+      return (
+        (count.extra ? '+' : '') +
+        up.repeat(count.ready) +
+        down.repeat(Math.max(0, count.replicas - count.ready))
+      );
     })
     .join('');
-  const widest = Math.max(...subsets.map((other) => Math.max(other.wanted, other.replicas)));
+  const widest = Math.max(
+    ...subsets.map((other) =>
+      sum(other.revisions, (count) => Math.max(count.wanted, count.replicas) + Number(count.extra ?? 0)),
+    ),
+  );
   const parts = revisions.length > 1 ? revisions.map((count) => `${count.replicas} ${count.revision}`) : [];
   const counts = `${ready}/${wanted} ready${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
   const label = name === '' ? (subsets.length > 1 ? 'no subset' : 'pods') : name;

@@ -59,9 +59,16 @@ function inFlight(run: Run, { key, plan }: Circumstances): Standing {
         message: `${where}: waiting for old pods to exit`,
       };
     case 'Overdue': {
-      const message = `${where} is past its progress deadline: ${podsAwaited(rows, run.target.id)}`;
+      const cause =
+        isExact(rows) && rows.every(({ cell }) => cell.available === cell.pods)
+          ? trafficAwaited(plan)
+          : podsAwaited(rows, run.target.id);
+      const message = `${where} is past its progress deadline: ${cause}`;
       return { phase: 'Blocked', reason: 'ProgressDeadlineExceeded', message };
     }
+    case 'Traffic':
+    case 'Survey':
+      return { phase: 'Progressing', reason: 'MovingTraffic', message: `${where}: ${trafficAwaited(plan)}` };
     case 'Pods':
     case 'Resume':
       return {
@@ -72,11 +79,20 @@ function inFlight(run: Run, { key, plan }: Circumstances): Standing {
   }
 }
 
-function atRest({ plan: { ledger, rows }, replicas, finishing }: Circumstances): Standing {
+function atRest({ plan, replicas, finishing }: Circumstances): Standing {
+  const { ledger, rows, wait } = plan;
   const revision = ledger.stable?.id ?? '';
   if (!isExact(rows) || sum(rows, ({ cell }) => cell.available) < replicas) {
-    return { phase: 'Progressing', reason: 'MovingPods', message: podsAwaited(rows, revision) };
+    const message = podsAwaited(rows, revision);
+    return wait?.for === 'Overdue'
+      ? {
+          phase: 'Blocked',
+          reason: 'ProgressDeadlineExceeded',
+          message: `past its progress deadline: ${message}`,
+        }
+      : { phase: 'Progressing', reason: 'MovingPods', message };
   }
+  if (ledger.traffic) return { phase: 'Progressing', reason: 'MovingTraffic', message: trafficAwaited(plan) };
   if (finishing) return { phase: 'Progressing', reason: 'Finishing', message: 'updating the Deployment' };
   return {
     phase: 'Healthy',
@@ -97,15 +113,33 @@ function positionOf({ gate, step, rollback }: Run): string {
   return step > gate.steps.length ? 'promotion' : `step ${Math.max(1, step)}/${gate.steps.length}`;
 }
 
+function trafficAwaited({ ledger: { traffic, run } }: Plan): string {
+  if (!traffic) return 'waiting until a pin would leave the stable Service with pods';
+  if (!run || run.step === 0)
+    return `returning the requests from revision ${traffic.revision} to the stable pods`;
+  if (traffic.closing) return 'restoring the Services and routes';
+  if (traffic.pending.length === 0) return 'waiting for the canary Service to show ready pods';
+  const change = traffic.pending.includes('Pin') ? 'selector' : 'route';
+  return traffic.appliedAt === undefined
+    ? `waiting for the cluster to show the new ${change}`
+    : `letting the new ${change} reach every proxy`;
+}
+
 function podsAwaited(rows: Row[], revision: string): string {
   const failure = rows.find(({ cell }) => cell.failure !== undefined)?.cell.failure;
   if (failure !== undefined) return `pods cannot be created: ${failure}`;
   const own = rows.filter(({ cell }) => cell.revision === revision);
   const available = sum(own, ({ cell, wanted }) => Math.min(cell.available, wanted));
+  const short = new Set(
+    own
+      .filter(({ cell, wanted }) => cell.subset !== '' && cell.available < wanted)
+      .map(({ cell }) => cell.subset),
+  );
   const toGo = sum(rows, ({ cell, wanted }) => Math.max(0, cell.pods - wanted));
   const unavailable = sum(rows, ({ cell }) => (cell.revision === revision ? 0 : cell.pods - cell.available));
   return [
     `${available} of ${sum(own, ({ wanted }) => wanted)} pods of ${revision} available`,
+    ...(short.size > 0 ? [`short in ${[...short].join(' and ')}`] : []),
     ...(toGo > 0 ? [`${toGo} to remove`] : []),
     ...(unavailable > 0 ? [`${unavailable} of other revisions unavailable`] : []),
   ].join(', ');

@@ -13,6 +13,7 @@ import type { Plan } from '../release/planner/plan.js';
 import type { Row } from '../release/planner/table.js';
 import { NO_SUBSET } from '../spread/shares.js';
 import { conditionsFor, shorten, type Verdict } from './conditions.js';
+import { describeRoute } from './route-text.js';
 import { type Circumstances, standingOf } from './release-standing.js';
 
 export interface StatusFacts extends Omit<Circumstances, 'key'> {
@@ -43,7 +44,9 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     targetRevision: release.spec.revision,
     ...stepOf(plan),
     replicas,
-    pods: `${sum(rows, ({ cell }) => cell.available)}/${replicas}`,
+    pods: `${sum(rows, ({ cell, beside }) => (beside ? 0 : cell.available))}/${replicas}`,
+    traffic: ledger.traffic?.route && describeRoute(ledger.traffic.route),
+    rolloutId: release.spec.rolloutId,
     subsets: subsetsOf(plan),
     approval: approval && verdictOn(ledger, approval, release.spec.revision),
     warnings: warnings.length > 0 ? warnings.map(shorten) : undefined,
@@ -73,10 +76,14 @@ function subsetsOf({ ledger, rows }: Plan): SubsetStatus[] {
 
   return [...names].map((name) => {
     const own = inUse.filter(({ cell }) => cell.subset === name);
-    const revisions = [...new Set(own.map(({ cell }) => cell.revision))]
-      .sort(stableFirst)
-      .map((revision) => ({ revision, ...countsOf(own.filter(({ cell }) => cell.revision === revision)) }));
-    return { name, ...countsOf(own), revisions };
+    const byRevision = (rows: Row[]): RevisionCount[] =>
+      [...new Set(rows.map(({ cell }) => cell.revision))].sort(stableFirst).map((revision) => ({
+        revision,
+        ...countsOf(rows.filter(({ cell }) => cell.revision === revision)),
+      }));
+    const share = own.filter(({ beside }) => !beside);
+    const extra = byRevision(own.filter(({ beside }) => beside)).map((count) => ({ ...count, extra: true }));
+    return { name, ...countsOf(share), revisions: [...byRevision(share), ...extra] };
   });
 }
 
@@ -98,8 +105,8 @@ function warningsOf({ release: { spec }, plan: { ledger, rows }, obstacle }: Sta
   }
   const spreads = (revision: string): boolean =>
     [ledger.stable, ledger.run?.target].some((known) => known?.id === revision && known.subsets.length > 0);
-  const beyond = sum(rows, ({ cell, wanted }) =>
-    cell.subset === NO_SUBSET && spreads(cell.revision) ? wanted : 0,
+  const beyond = sum(rows, ({ cell, wanted, beside }) =>
+    !beside && cell.subset === NO_SUBSET && spreads(cell.revision) ? wanted : 0,
   );
   if (beyond > 0) warnings.push(`pods beyond all quotas run in no subset: ${beyond}`);
   return warnings;

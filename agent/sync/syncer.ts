@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { GitSource } from '../git/git-source.js';
-import type { KubeClient } from '../kube/client.js';
+import { WorkQueue } from '../kube/work-queue.js';
 import type { Declaration, Problem } from '../manifests/declaration.js';
 import { readDeclaration } from '../manifests/read-declaration.js';
-import { ObjectApplier } from './object-applier.js';
+import { configEditedInPlace } from './config-in-use.js';
+import type { ObjectApplier } from './object-applier.js';
 
 export interface SyncState {
   /** The newest commit that was read. */
@@ -16,70 +17,107 @@ export interface SyncState {
 
 export interface SyncerOptions {
   git: GitSource;
-  client: KubeClient;
+  applier: ObjectApplier;
   log: Logger;
-  /** Called once for each commit, after the objects that its workloads may need are applied. */
-  onDeclared: (declaration: Declaration) => void;
+  intervalMs: number;
+  isSuspended: () => boolean;
+  /** Called as soon as a commit is read. */
+  onFetched: (declaration: Declaration) => void;
+  /** Called after the objects that the commit's workloads may need have been tried. */
+  onApplied: (declaration: Declaration) => Promise<void>;
   onProgress: () => void;
-  /** Once it aborts, a failure is only the shutdown. */
-  signal: AbortSignal;
 }
 
-/** One cycle fetches the branch, reads a new commit and applies it. Cycles must not overlap. */
+const RETRY_REJECTED_MS = 10_000;
+
+/** Fetches, applies and retries in three loops, so that a slow cluster never keeps an abort from being read. */
 export class Syncer {
   readonly #options: SyncerOptions;
-  readonly #applier: ObjectApplier;
-  #state: SyncState = {};
+  readonly #queue: WorkQueue;
+  #state: Omit<SyncState, 'rejected'> = {};
+  #applied?: Declaration;
+  #stopped = false;
 
   constructor(options: SyncerOptions) {
     this.#options = options;
-    this.#applier = new ObjectApplier(options.client, options.log);
+    const loops: Record<string, () => Promise<number | undefined>> = {
+      fetch: async () => {
+        await this.#attempt('gitFailure', () => this.#fetch());
+        return options.intervalMs;
+      },
+      apply: async () =>
+        (await this.#attempt('clusterFailure', () => this.#apply())) ? undefined : options.intervalMs,
+      retry: async () => {
+        if (!options.isSuspended()) await this.#attempt('clusterFailure', () => options.applier.retry());
+        return options.applier.rejected.length > 0 ? RETRY_REJECTED_MS : undefined;
+      },
+    };
+    this.#queue = new WorkQueue(async (loop) => loops[loop]?.(), {
+      workers: Object.keys(loops).length,
+      onError: (loop, error) => {
+        options.log.error({ loop, err: error }, 'sync failed');
+      },
+    });
   }
 
   get state(): SyncState {
-    return this.#state;
+    const isTried = this.#applied !== undefined && this.#applied === this.#state.fetched?.declaration;
+    return { ...this.#state, rejected: isTried ? this.#options.applier.rejected : undefined };
   }
 
-  /** Never throws: a failure is part of the state, and the next cycle tries again. */
-  async cycle(): Promise<void> {
-    await this.#attempt('gitFailure', () => this.#fetch());
-    await this.#attempt('clusterFailure', () => this.#apply());
+  start(): void {
+    this.#queue.add('fetch');
+    this.#queue.start();
+  }
+
+  /** Hands the newest commit to the workloads again, as after a suspension. */
+  reapply(): void {
+    this.#applied = undefined;
+    this.#queue.add('apply');
+  }
+
+  /** What is under way ends when the caller closes git and the client. */
+  stop(): void {
+    this.#stopped = true;
+    void this.#queue.stop();
   }
 
   async #fetch(): Promise<void> {
-    const { git, log } = this.#options;
+    const { git, log, onFetched } = this.#options;
     const commit = await git.poll();
-    if (commit === this.#state.fetched?.commit) return;
+    const previous = this.#state.fetched;
+    if (commit === previous?.commit) return;
     const declaration = readDeclaration(await git.files(commit));
-    this.#state = { ...this.#state, fetched: { commit, declaration }, rejected: undefined };
+    if (previous) declaration.problems.push(...configEditedInPlace(previous.declaration, declaration));
+    this.#state = { ...this.#state, fetched: { commit, declaration } };
     log.info({ commit }, 'fetched');
-    this.#logProblems(declaration.problems);
+    for (const { severity, message, ...origin } of declaration.problems)
+      log[severity === 'error' ? 'error' : 'warn'](origin, message);
+    onFetched(declaration);
+    this.#queue.add('apply');
   }
 
   async #apply(): Promise<void> {
-    const { fetched, rejected: before } = this.#state;
-    if (!fetched || before?.length === 0) return;
-    const rejected = await this.#applier.apply(fetched.declaration.objects);
-    if (!before) this.#options.onDeclared(fetched.declaration);
-    this.#state = { ...this.#state, rejected };
-    const known = new Set(before?.map(({ message }) => message));
-    this.#logProblems(rejected.filter(({ message }) => !known.has(message)));
+    const { applier, isSuspended, onApplied } = this.#options;
+    const declaration = this.#state.fetched?.declaration;
+    if (!declaration || declaration === this.#applied || isSuspended()) return;
+    await applier.apply(declaration.objects);
+    // A later commit may have taken back what this one approves.
+    if (declaration !== this.#state.fetched?.declaration) return;
+    await onApplied(declaration);
+    this.#applied = declaration;
+    this.#queue.add('retry');
   }
 
-  #logProblems(problems: Problem[]): void {
-    for (const { severity, message, ...origin } of problems) {
-      this.#options.log[severity === 'error' ? 'error' : 'warn'](origin, message);
-    }
-  }
-
-  async #attempt(field: 'gitFailure' | 'clusterFailure', action: () => Promise<void>): Promise<void> {
+  async #attempt(field: 'gitFailure' | 'clusterFailure', action: () => Promise<void>): Promise<boolean> {
     const failure = await action().then(
       () => undefined,
       (error: unknown) => (error as Error).message,
     );
-    if (this.#options.signal.aborted) return;
+    if (this.#stopped) return false;
     if (failure !== undefined && failure !== this.#state[field]) this.#options.log.error(failure);
     this.#state = { ...this.#state, [field]: failure };
     this.#options.onProgress();
+    return failure === undefined;
   }
 }

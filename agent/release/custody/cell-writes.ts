@@ -2,7 +2,7 @@ import type { Ledger } from '../../../schemas/types/release.js';
 import type { Deployment } from '../../kube/objects.js';
 import { sameData } from '../../manifests/digest.js';
 import type { Resize } from '../planner/resize.js';
-import { buildCell } from './build-cell.js';
+import { buildCell, type Family } from './build-cell.js';
 import { CELL_LABEL, isGuarded, REVISION_ANNOTATION, SIZE_ANNOTATION } from './marks.js';
 import type { LiveCell } from './read-cells.js';
 import { templateOf } from './templates.js';
@@ -45,13 +45,16 @@ export function unguardCell({ replicaSet: object, name }: LiveCell): Write[] {
   return [{ verb: 'merge', purpose: `release ${name} from the guard`, object, patch }];
 }
 
-export function resizeCell(deployment: Deployment, ledger: Ledger, resize: Resize, cells: LiveCell[]): Write {
+export function resizeCell(family: Family, ledger: Ledger, resize: Resize): Write {
   const { cell, size } = resize;
-  const existing = cells.find(({ name }) => name === cell.name);
+  const existing = family.cells.find(({ name }) => name === cell.name);
   const revision = [ledger.stable, ledger.run?.target].find((known) => known?.id === cell.revision);
   // An empty ReplicaSet from the Deployment's history may carry edits that git never declared.
   const isSuspect = (live: LiveCell): boolean =>
-    live.size === 0 && live.placement === '' && !sameData(templateOf(live.replicaSet), revision?.template);
+    live.size === 0 &&
+    live.placement === '' &&
+    !live.extra &&
+    !sameData(templateOf(live.replicaSet), revision?.template);
   if (existing && !isSuspect(existing)) {
     const patch = {
       metadata: { annotations: { [SIZE_ANNOTATION]: String(size) } },
@@ -66,7 +69,7 @@ export function resizeCell(deployment: Deployment, ledger: Ledger, resize: Resiz
   }
   if (!revision)
     throw new Error(`the planner wants pods of revision ${cell.revision}, which is not in the ledger`);
-  const object = buildCell(deployment, revision, resize, cells);
+  const object = buildCell(family, revision, resize, cell.extra ? ledger.run?.gate?.podMetadata : undefined);
   return { verb: 'create', purpose: `create ${object.metadata.name} with ${size}`, object };
 }
 

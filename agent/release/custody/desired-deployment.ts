@@ -1,8 +1,14 @@
 import type { Revision } from '../../../schemas/types/release.js';
-import { FIELD_MANAGER } from '../../kube/client.js';
-import type { Deployment, ManagedFieldsEntry, StringMap } from '../../kube/objects.js';
-import { digest } from '../../manifests/digest.js';
-import { DECLARED_REPLICAS_ANNOTATION, HELD_LABEL, STABLE_REVISION_ANNOTATION } from './marks.js';
+import type { Deployment, StringMap } from '../../kube/objects.js';
+import { ownsReplicas } from '../../kube/ownership.js';
+import { canonicalJson, digest } from '../../manifests/digest.js';
+import { sameRuntime } from '../../spread/placement.js';
+import {
+  DECLARED_REPLICAS_ANNOTATION,
+  HELD_LABEL,
+  STABLE_REVISION_ANNOTATION,
+  STABLE_SUBSETS_ANNOTATION,
+} from './marks.js';
 import { isRestarted, withRestartOf } from './templates.js';
 import type { Write } from './write.js';
 
@@ -10,6 +16,8 @@ import type { Write } from './write.js';
 export interface Overlay {
   stable: Revision;
   held: boolean;
+  /** The count to create it with, in place of git's. */
+  firstReplicas?: number;
 }
 
 export type Apply = Extract<Write, { verb: 'apply' }>;
@@ -28,28 +36,15 @@ export function applyDeployment(
     metadata: { ...metadata, annotations: { ...metadata.annotations, ...noted } },
     spec,
   };
-  return {
-    verb: 'apply',
-    purpose: 'apply the Deployment',
-    fingerprint: digest(desired, 20),
-    object: {
-      ...desired,
-      metadata: { ...desired.metadata, resourceVersion: live?.metadata.resourceVersion },
-      spec: { ...spec, replicas: live ? replicasToApply(spec.replicas, live) : spec.replicas },
+  const object: Deployment = {
+    ...desired,
+    metadata: { ...desired.metadata, resourceVersion: live?.metadata.resourceVersion },
+    spec: {
+      ...spec,
+      replicas: live ? replicasToApply(spec.replicas, live) : (overlay?.firstReplicas ?? spec.replicas),
     },
   };
-}
-
-/**
- * Changes when anyone edits or removes a field that the agent applied, because the API server then takes
- * that field out of the agent's entry in `managedFields`. Scaling is left out: it is no drift.
- */
-export function ownershipOf(live: Deployment): string {
-  const fields = appliedEntry(live)?.fieldsV1;
-  return digest([
-    live.metadata.uid,
-    { ...fields, 'f:spec': { ...specFields(appliedEntry(live)), 'f:replicas': null } },
-  ]);
+  return { verb: 'apply', purpose: 'apply the Deployment', fingerprint: digest(desired, 20), object };
 }
 
 function overlaid(declared: Deployment, live: Deployment | undefined, { stable, held }: Overlay): Deployment {
@@ -63,7 +58,14 @@ function overlaid(declared: Deployment, live: Deployment | undefined, { stable, 
     ...declared,
     metadata: {
       ...metadata,
-      annotations: { ...metadata.annotations, [STABLE_REVISION_ANNOTATION]: stable.id },
+      annotations: {
+        ...metadata.annotations,
+        [STABLE_REVISION_ANNOTATION]: stable.id,
+        // Should the Release be lost, the template alone would not say what the stable pods run.
+        ...(!sameRuntime(stable.subsets, []) && {
+          [STABLE_SUBSETS_ANNOTATION]: canonicalJson(stable.subsets),
+        }),
+      },
       ...(held && { labels: { ...metadata.labels, [HELD_LABEL]: 'true' } }),
     },
     spec: { ...spec, template, ...(held && { paused: true, strategy: { type: 'Recreate' } }) },
@@ -72,25 +74,13 @@ function overlaid(declared: Deployment, live: Deployment | undefined, { stable, 
 
 /** Git's count is written when git changes it. In between, the count belongs to whoever scales. */
 export function replicasToApply(declared: number | undefined, live: Deployment): number | undefined {
-  const noted = live.metadata.annotations?.[DECLARED_REPLICAS_ANNOTATION];
-  const changed = noted === undefined ? !isAutoscaled(live) : noted !== String(declared);
-  if (declared !== undefined && changed) return declared;
+  if (changesReplicas(declared, live)) return declared;
   // To leave out a field that only the agent owns would reset it to 1.
-  return 'f:replicas' in specFields(appliedEntry(live)) ? live.spec.replicas : undefined;
+  return ownsReplicas(live) ? live.spec.replicas : undefined;
 }
 
-function isAutoscaled({ metadata: { managedFields = [] } }: Deployment): boolean {
-  return managedFields.some(
-    ({ subresource, manager }) => subresource === 'scale' && !manager?.startsWith('kubectl'),
+export function changesReplicas(declared: number | undefined, live: Deployment): boolean {
+  return (
+    declared !== undefined && live.metadata.annotations?.[DECLARED_REPLICAS_ANNOTATION] !== String(declared)
   );
-}
-
-function appliedEntry({ metadata }: Deployment): ManagedFieldsEntry | undefined {
-  return metadata.managedFields?.find(
-    ({ manager, operation }) => manager === FIELD_MANAGER && operation === 'Apply',
-  );
-}
-
-function specFields(entry: ManagedFieldsEntry | undefined): object {
-  return entry?.fieldsV1?.['f:spec'] ?? {};
 }

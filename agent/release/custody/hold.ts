@@ -4,17 +4,21 @@ import type { Deployment, DeploymentStrategy, PodTemplate } from '../../kube/obj
 import { sameData } from '../../manifests/digest.js';
 import { sum } from '../amount.js';
 import type { Cell } from '../planner/cell.js';
-import { HELD_LABEL, STABLE_REVISION_ANNOTATION } from './marks.js';
-import { samePods } from './templates.js';
+import { HELD_LABEL, REVISION_ANNOTATION, SIZE_ANNOTATION, STABLE_REVISION_ANNOTATION } from './marks.js';
+import { samePods, withRestartOf } from './templates.js';
 import { type JsonPatchOperation, pointer, type Write } from './write.js';
 
 /** Server-side apply cannot remove a `rollingUpdate` block that the server defaulted; a merge patch can. */
 const RECREATE = { type: 'Recreate', rollingUpdate: null };
 
+/** `kubectl rollout undo` copies these from a ReplicaSet, and the hold guard allows neither on a Deployment. */
+const CELL_ANNOTATIONS = [REVISION_ANNOTATION, SIZE_ANNOTATION];
+
 /** Paused, a Deployment makes no ReplicaSet. Under Recreate, it does not rebalance the ones it has. */
 export function hold(object: Deployment): Write {
+  const annotations = Object.fromEntries(CELL_ANNOTATIONS.map((key) => [key, null]));
   const patch = {
-    metadata: { labels: { [HELD_LABEL]: 'true' } },
+    metadata: { labels: { [HELD_LABEL]: 'true' }, annotations },
     spec: { paused: true, strategy: RECREATE },
   };
   return { verb: 'merge', purpose: 'hold the Deployment', object, patch };
@@ -25,23 +29,42 @@ export function clearRollingUpdate(declared: Deployment, object: Deployment | un
   return [{ verb: 'merge', purpose: 'switch to Recreate', object, patch: { spec: { strategy: RECREATE } } }];
 }
 
-/** Replaces the template whole after a promotion. An apply would keep the fields that others once added. */
-export function carryStableTemplate(object: Deployment, stable: Revision): Write[] {
-  const annotations = object.metadata.annotations ?? {};
-  if (
-    annotations[STABLE_REVISION_ANNOTATION] === stable.id ||
-    samePods(object.spec.template, stable.template)
-  )
-    return [];
+/**
+ * Replaces the template whole, after a promotion or an edit. An apply would keep the fields that others add.
+ * `isDrift` is false for a difference that the server itself makes, such as a new default.
+ */
+export function carryStableTemplate(
+  object: Deployment,
+  stable: Revision,
+  isDrift: (live: PodTemplate) => boolean,
+): Write[] {
+  const {
+    metadata: { annotations = {} },
+    spec: { template },
+  } = object;
+  const carried = annotations[STABLE_REVISION_ANNOTATION] === stable.id;
+  if (samePods(template, stable.template) || (carried && !isDrift(template))) return [];
   const operations: JsonPatchOperation[] = [
-    { op: 'replace', path: '/spec/template', value: stable.template },
+    {
+      op: 'replace',
+      path: '/spec/template',
+      value: carried ? withRestartOf(template, stable.template) : stable.template,
+    },
     {
       op: 'add',
       path: '/metadata/annotations',
       value: { ...annotations, [STABLE_REVISION_ANNOTATION]: stable.id },
     },
   ];
-  return [{ verb: 'edit', purpose: `put revision ${stable.id} in the Deployment`, object, operations }];
+  return [
+    {
+      verb: 'edit',
+      purpose: `put revision ${stable.id} in the Deployment`,
+      object,
+      operations,
+      setsTemplate: true,
+    },
+  ];
 }
 
 /** The template travels with the unpause, so that an edit made while it was held never rolls out. */

@@ -1,7 +1,8 @@
 import type { Ledger, Revision } from '../../../schemas/types/release.js';
-import type { Deployment } from '../../kube/objects.js';
+import type { Deployment, KubeObject, PodTemplate } from '../../kube/objects.js';
 import type { Plan } from '../planner/plan.js';
 import { isExact } from '../planner/table.js';
+import { createAnchor, deleteAnchor } from './anchor.js';
 import { deleteEmptyCells, guardCell, resizeCell, unguardCell } from './cell-writes.js';
 import { type Apply, applyDeployment, type Overlay } from './desired-deployment.js';
 import {
@@ -26,13 +27,15 @@ export interface Custody {
   guardsAct: boolean;
   /** Whether this desired state is still to be applied. Never, while git's word is in doubt. */
   isDue: (apply: Apply) => boolean;
+  isDrift: (template: PodTemplate) => boolean;
+  anchor: KubeObject | undefined;
   /** The API server refused the last write. */
   refused: boolean;
 }
 
 /** Whether the Deployment is to be held, with the agent sizing its ReplicaSets. */
-export function needsCells({ stable, run }: Ledger): boolean {
-  return run !== undefined || (stable?.subsets.length ?? 0) > 0;
+export function needsCells({ stable, run, traffic }: Ledger): boolean {
+  return run !== undefined || traffic !== undefined || (stable?.subsets.length ?? 0) > 0;
 }
 
 /**
@@ -40,22 +43,23 @@ export function needsCells({ stable, run }: Ledger): boolean {
  * those above it have nothing to do, so after a crash the same ladder finds its place again.
  */
 export function nextWrites(custody: Custody): Write[] {
-  const { live, plan, cells, guardsAct } = custody;
+  const { live, plan, guardsAct } = custody;
   const { stable } = plan.ledger;
   if (!stable || live?.metadata.deletionTimestamp !== undefined) return [];
   const held = needsCells(plan.ledger);
 
-  if (!live) return held && !guardsAct ? [] : applied(custody, { stable, held });
+  if (!live)
+    return held && !guardsAct
+      ? []
+      : applied(custody, { stable, held, firstReplicas: plan.ledger.inheritedReplicas });
   if (isHeld(live)) {
     return firstOf(
-      () => carryStableTemplate(live, stable),
+      () => carryStableTemplate(live, stable, custody.isDrift),
       () => applied(custody, { stable, held: true }),
-      () => (!held && isExact(plan.rows) ? handBack(custody, live) : sizeCells(custody, live)),
+      () => (!held && isExact(plan.rows) ? handBack(custody, live, stable) : sizeCells(custody, live)),
     );
   }
-  // Guarded cells under a Deployment that someone let go would block its controller.
-  if (held || cells.some(({ replicaSet }) => isGuarded(replicaSet))) return guardsAct ? [hold(live)] : [];
-  return keepPlain(custody, live, stable);
+  return whileNotHeld(custody, live, stable);
 }
 
 /** For a Deployment that has no Release. */
@@ -72,40 +76,56 @@ export function plainWrites({
   );
 }
 
-function keepPlain(custody: Custody, live: Deployment, stable: Revision): Write[] {
+function whileNotHeld(custody: Custody, live: Deployment, stable: Revision): Write[] {
+  const { plan, cells, guardsAct } = custody;
+  // Guarded cells under a Deployment that someone let go would block its controller.
+  if (needsCells(plan.ledger) || cells.some(({ replicaSet }) => isGuarded(replicaSet)))
+    return guardsAct ? [hold(live)] : [];
+  // Another stable revision, as after an emergency rollback, also comes in through the cells.
+  if (guardsAct && carryStableTemplate(live, stable, () => false).length > 0) return [hold(live)];
+
   const apply = applied(custody, { stable, held: false });
   return firstOf(
-    () => carryStableTemplate(live, stable),
+    () => carryStableTemplate(live, stable, custody.isDrift),
     () => (apply.length > 0 ? clearRollingUpdate(custody.declared, live) : []),
     () => apply,
     () => removeTraces(live),
   );
 }
 
-function sizeCells({ cells, plan, guardsAct, refused }: Custody, live: Deployment): Write[] {
+function sizeCells({ cells, plan, guardsAct, refused, anchor }: Custody, live: Deployment): Write[] {
   // Unguarded, the controller would blow a lone cell up to the whole replica count.
   if (!guardsAct) return [];
   // Until the controller has seen the hold it may still be resizing. Once cells are guarded it may never report.
   const holdSeen = (live.status?.observedGeneration ?? 0) >= (live.metadata.generation ?? 0);
   if (!holdSeen && !cells.some(({ replicaSet }) => isGuarded(replicaSet))) return [];
 
-  const atRest = !plan.ledger.run && isExact(plan.rows);
+  const atRest = !plan.ledger.run && !plan.ledger.traffic && isExact(plan.rows);
   const staysShort = refused || (plan.resizes.length === 0 && plan.wait?.for === 'OldPods');
   return firstOf(
     () => cells.flatMap((cell) => guardCell(live, cell)),
-    () => (staysShort ? reportForController(live, cells) : []),
-    () => plan.resizes.map((resize) => resizeCell(live, plan.ledger, resize, cells)),
+    () =>
+      staysShort
+        ? reportForController(
+            live,
+            cells.filter(({ extra }) => !extra),
+          )
+        : [],
+    () => (!anchor && plan.resizes.some(({ cell }) => cell.extra) ? [createAnchor(live)] : []),
+    () => plan.resizes.map((resize) => resizeCell({ deployment: live, anchor, cells }, plan.ledger, resize)),
     () => clearMissedDeadline(live),
     () => (atRest ? deleteEmptyCells(cells) : []),
+    () => (atRest ? deleteAnchor(anchor) : []),
   );
 }
 
 /** The guards come off before the pause does: the other way round, a crash would leave scaling blocked. */
-function handBack({ cells, declared }: Custody, live: Deployment): Write[] {
+function handBack({ cells, declared, anchor }: Custody, live: Deployment, stable: Revision): Write[] {
   const survivor = cells.find(({ size }) => size > 0);
-  const template = survivor ? templateOf(survivor.replicaSet) : live.spec.template;
+  const template = survivor ? templateOf(survivor.replicaSet) : stable.template;
   return firstOf(
     () => deleteEmptyCells(cells, survivor),
+    () => deleteAnchor(anchor),
     () => cells.toReversed().flatMap(unguardCell),
     () => [unpause(live, template, declared.spec.strategy)],
   );

@@ -2,7 +2,14 @@ import type { Revision } from '../../../schemas/types/release.js';
 import type { Deployment, ReplicaSet } from '../../kube/objects.js';
 import { digest, sameData } from '../../manifests/digest.js';
 import type { Cell, CellKey } from '../planner/cell.js';
-import { isGuarded, PLACEMENT_LABEL, REVISION_ANNOTATION, SUBSET_ANNOTATION } from './marks.js';
+import {
+  EXTRA_LABEL,
+  isGuarded,
+  PLACEMENT_LABEL,
+  POD_TEMPLATE_HASH_LABEL,
+  REVISION_ANNOTATION,
+  SUBSET_ANNOTATION,
+} from './marks.js';
 import { embodies, templateOf } from './templates.js';
 
 export interface LiveCell extends Cell {
@@ -51,12 +58,17 @@ function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
     name: metadata.name,
     subset: annotations[SUBSET_ANNOTATION] ?? '',
     placement: labels[PLACEMENT_LABEL] ?? '',
+    extra: EXTRA_LABEL in labels,
+    hash: labels[POD_TEMPLATE_HASH_LABEL] ?? '',
     size: spec.replicas,
     ...reportOf(replicaSet),
   };
 }
 
-function reportOf({ metadata, status = {} }: ReplicaSet): Omit<Cell, keyof CellKey | 'name' | 'size'> {
+function reportOf({
+  metadata,
+  status = {},
+}: ReplicaSet): Omit<Cell, keyof CellKey | 'name' | 'hash' | 'size'> {
   return {
     pods: status.replicas ?? 0,
     ready: status.readyReplicas ?? 0,

@@ -15,6 +15,11 @@ export function samePods(left: PodTemplate, right: PodTemplate): boolean {
   return sameData(withRestartOf({}, left), withRestartOf({}, right));
 }
 
+/** A restart counts as a difference only when git asks for it. */
+export function runsAsDeclared(running: PodTemplate, declared: PodTemplate): boolean {
+  return isRestarted(declared) ? sameData(running, declared) : samePods(running, declared);
+}
+
 /** `template`, marked as restarted when `source` was. */
 export function withRestartOf(source: PodTemplate, template: PodTemplate): PodTemplate {
   const restartedAt = source.metadata?.annotations?.[RESTARTED_AT];

@@ -1,4 +1,4 @@
-import type { Deployment, ReplicaSet } from '../../kube/objects.js';
+import type { KubeObject } from '../../kube/objects.js';
 
 export interface JsonPatchOperation {
   op: 'add' | 'remove' | 'replace';
@@ -10,11 +10,11 @@ export interface JsonPatchOperation {
  * One change to the cluster. A write to an existing object goes through only if that object is still as it
  * was when the write was planned.
  */
-export type Write = { purpose: string; object: Deployment | ReplicaSet } & (
+export type Write = { purpose: string; object: KubeObject } & (
   | { verb: 'apply'; fingerprint: string }
   | { verb: 'create' | 'delete' }
   | { verb: 'merge' | 'mergeStatus'; patch: { metadata?: object; spec?: object; status?: object } }
-  | { verb: 'edit'; operations: JsonPatchOperation[] }
+  | { verb: 'edit'; operations: JsonPatchOperation[]; setsTemplate?: true }
 );
 
 export function pointer(...segments: string[]): string {

@@ -3,18 +3,17 @@ import { fieldsAt, listAt, textAt, withoutKeys } from '../../manifests/data.js';
 import { canaryName } from '../diversion.js';
 import { copiedMetadata } from './copied-metadata.js';
 import { CANARY_SUBSET, canaryHost, isHostOf } from './istio-host.js';
-import { type Provider, refuse, untouched, withSpec } from './provider.js';
+import { type Provider, refuse, withSpec } from './provider.js';
 
 const HASH_LABEL = 'pod-template-hash';
 
 export const destinationRule: Provider = {
   leadsTo: (declared, service) => isHostOf(service, textAt(declared, 'spec', 'host'), declared),
 
-  divert(declared, { routing, route, canaryLabels }) {
-    // The subset is there without a route too: Envoy fails a request for one that it does not know yet.
+  divert(declared, { routing, canaryLabels }) {
+    // Both are there without a route too: Envoy fails a request whose subset or policy it does not know yet.
     if (routing.withoutCanaryService)
       return { object: withSubset(declared, canaryLabels[HASH_LABEL]), generated: [] };
-    if (route === undefined) return untouched(declared);
     return { object: declared, generated: [forCanaryService(declared, routing.service)] };
   },
 };

@@ -141,8 +141,8 @@ describe('a DestinationRule', () => {
     expect(generated).toEqual([]);
   });
 
-  it('is copied for a canary Service, which so gets the same traffic policy', () => {
-    const { object, generated } = diverted(declared, { weight: 5 });
+  it('is copied before any route for a canary Service, which so gets the same traffic policy', () => {
+    const { object, generated } = diverted(declared, undefined);
     new DestinationRule(generated[0]).validate();
     expect(object).toBe(declared);
     expect(generated).toEqual([

@@ -1,0 +1,45 @@
+import type { KubeObject } from '../kube/objects.js';
+
+interface Reference {
+  kind?: string;
+  name?: string;
+}
+
+export interface KruiseObject extends KubeObject {
+  spec?: {
+    replicas?: number;
+    workloadRef?: Reference;
+    objectRef?: { workloadRef?: Reference };
+    targetRef?: Reference;
+  };
+}
+
+/** Live Kruise objects that act on the same workload as the agent would. */
+export interface Rivals {
+  advice: string;
+  /** The live count of a CloneSet among them. */
+  cloneSetReplicas?: number;
+}
+
+/** The name of the Deployment or CloneSet that it is about, or '' for another kind of workload. */
+export function workloadOf({ kind, metadata, spec = {} }: KruiseObject): string {
+  if (kind === 'CloneSet') return metadata.name;
+  const target = spec.workloadRef ?? spec.objectRef?.workloadRef ?? spec.targetRef ?? {};
+  return target.kind === 'Deployment' || target.kind === 'CloneSet' ? (target.name ?? '') : '';
+}
+
+export function rivalsOf(objects: KruiseObject[]): Rivals | undefined {
+  if (objects.length === 0) return undefined;
+  const commands = objects.map(({ apiVersion, kind, metadata }) => {
+    const resource = `${kind.toLowerCase()}s.${apiVersion.split('/')[0] ?? ''}`;
+    return `kubectl -n ${metadata.namespace ?? ''} delete ${resource} ${metadata.name}${kind === 'CloneSet' ? ' --cascade=orphan' : ''}`;
+  });
+  const cloneSet = objects.find(({ kind }) => kind === 'CloneSet');
+  const afterwards = cloneSet
+    ? "; delete the CloneSet's pods once the Deployment of the same name is available"
+    : '';
+  return {
+    advice: `Kruise still runs this workload. When it is in no release, run: ${commands.join(' && ')}${afterwards}`,
+    cloneSetReplicas: cloneSet && (cloneSet.spec?.replicas ?? 1),
+  };
+}

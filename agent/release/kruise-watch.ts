@@ -1,0 +1,70 @@
+import type { Logger } from 'pino';
+import type { KubeClient } from '../kube/client.js';
+import { Discovery } from '../kube/discovery.js';
+import { keyOf } from '../kube/objects.js';
+import type { Resource } from '../kube/resources.js';
+import { WatchCache } from '../kube/watch-cache.js';
+import { type KruiseObject, rivalsOf, type Rivals, workloadOf } from './kruise-rivals.js';
+
+const KINDS = [
+  { kind: 'Rollout', group: 'rollouts.kruise.io' },
+  { kind: 'WorkloadSpread', group: 'apps.kruise.io' },
+  { kind: 'CloneSet', group: 'apps.kruise.io' },
+];
+const VERSIONS = ['v1beta1', 'v1alpha1'];
+
+/** Watches the Rollouts, WorkloadSpreads and CloneSets that live in the cluster, if it serves any. */
+export class KruiseWatch {
+  readonly #client: KubeClient;
+  readonly #log: Logger;
+  readonly #onChange: (key: string) => void;
+  readonly #caches = new Map<string, WatchCache<KruiseObject>>();
+
+  constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
+    this.#client = client;
+    this.#log = log;
+    this.#onChange = onChange;
+  }
+
+  /** Starts or stops the watches as Kruise is installed or removed. */
+  async discover(): Promise<void> {
+    const discovery = new Discovery(this.#client);
+    const follow = async ({ kind, group }: (typeof KINDS)[number]): Promise<void> => {
+      const served = await Promise.all(
+        VERSIONS.map((version) => discovery.resolve(`${group}/${version}`, kind)),
+      );
+      await this.#follow(kind, served.find(Boolean));
+    };
+    await Promise.all(KINDS.map(follow));
+  }
+
+  stop(): void {
+    for (const cache of this.#caches.values()) cache.stop();
+  }
+
+  rivalsOf(key: string): Rivals | undefined {
+    return rivalsOf([...this.#caches.values()].flatMap((cache) => cache.indexed(key)));
+  }
+
+  async #follow(kind: string, resource: Resource | undefined): Promise<void> {
+    const known = this.#caches.get(kind);
+    if (!resource) {
+      known?.stop();
+      this.#caches.delete(kind);
+      for (const object of known?.all() ?? []) this.#onChange(targetKey(object));
+      return;
+    }
+    const onChange = (object: KruiseObject): void => {
+      this.#onChange(targetKey(object));
+    };
+    const cache =
+      known ??
+      new WatchCache<KruiseObject>(this.#client, resource, { log: this.#log, indexBy: targetKey, onChange });
+    this.#caches.set(kind, cache);
+    await cache.start();
+  }
+}
+
+function targetKey(object: KruiseObject): string {
+  return keyOf({ metadata: { ...object.metadata, name: workloadOf(object) } });
+}

@@ -1,0 +1,80 @@
+import type { Ledger, ReleaseSpec } from '../../schemas/types/release.js';
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Deployment, KubeObject } from '../kube/objects.js';
+import { AUTOSCALERS, collectionPath } from '../kube/resources.js';
+import { selectorText } from '../kube/selector.js';
+import { RETRY_REFUSED_MS } from './apply-log.js';
+import { changesReplicas } from './custody/desired-deployment.js';
+import { preflight } from './preflight.js';
+import type { Word } from './take-word.js';
+
+interface Autoscaler extends KubeObject {
+  spec: { scaleTargetRef: { kind: string; name: string } };
+}
+
+/** The server answers a bad patch by quoting the whole object, and only then says what is wrong with it. */
+const QUOTED_OBJECT = /^.*?Invalid value: "\{(?:[^"\\]|\\.)*": /;
+
+/** Asks the cluster what it makes of a workload's spec, once for each spec. */
+export class WordCheck {
+  readonly #client: KubeClient;
+  #checked?: { spec: ReleaseSpec; word: Word; expiresAt: number };
+  #autoscaled?: { spec: ReleaseSpec; isAutoscaled: boolean };
+
+  constructor(client: KubeClient) {
+    this.#client = client;
+  }
+
+  async wordOf(spec: ReleaseSpec, ledger: Ledger, live: Deployment | undefined): Promise<Word> {
+    if (live && !sameSelector(live, spec.deployment)) {
+      const advice =
+        'restore it, or delete the Deployment: its pods go down, and return at the stable revision';
+      return rejected(spec, `spec.selector cannot change; ${advice}`);
+    }
+    if (this.#checked?.spec !== spec || Date.now() >= this.#checked.expiresAt) {
+      const word = await this.#ask(spec, ledger, live);
+      this.#checked = { spec, word, expiresAt: 'doubt' in word ? Date.now() + RETRY_REFUSED_MS : Infinity };
+    }
+    const { word } = this.#checked;
+    return 'doubt' in word ? word : { ...word, deployment: await this.deploymentOf(spec, live) };
+  }
+
+  /** The declared Deployment, without its replica count if an autoscaler has the say. */
+  async deploymentOf(spec: ReleaseSpec, live: Deployment | undefined): Promise<Deployment> {
+    const { deployment } = spec;
+    if (!live || !changesReplicas(deployment.spec.replicas, live)) return deployment;
+    if (this.#autoscaled?.spec !== spec) {
+      const { name, namespace } = deployment.metadata;
+      const { items } = await this.#client.list<Autoscaler>(collectionPath(AUTOSCALERS, namespace));
+      const isAutoscaled = items.some(
+        ({ spec: { scaleTargetRef: target } }) => target.kind === 'Deployment' && target.name === name,
+      );
+      this.#autoscaled = { spec, isAutoscaled };
+    }
+    return this.#autoscaled.isAutoscaled
+      ? { ...deployment, spec: { ...deployment.spec, replicas: undefined } }
+      : deployment;
+  }
+
+  async #ask(spec: ReleaseSpec, ledger: Ledger, live: Deployment | undefined): Promise<Word> {
+    try {
+      return {
+        revision: await preflight(this.#client, spec, ledger, live !== undefined),
+        deployment: spec.deployment,
+      };
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.retryable) throw error;
+      return rejected(spec, `the API server rejects its pods: ${error.message.replace(QUOTED_OBJECT, '')}`);
+    }
+  }
+}
+
+function sameSelector(left: Deployment, right: Deployment): boolean {
+  const terms = ({ spec }: Deployment): string => selectorText(spec.selector).split(',').sort().join();
+  return terms(left) === terms(right);
+}
+
+function rejected({ approval }: ReleaseSpec, message: string): Word {
+  return { approval, doubt: { reason: 'Rejected', message } };
+}

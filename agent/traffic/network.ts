@@ -1,0 +1,211 @@
+import type { Logger } from 'pino';
+import type { Traffic } from '../../schemas/types/release.js';
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import { Discovery } from '../kube/discovery.js';
+import type { KubeObject } from '../kube/objects.js';
+import { ownershipOf } from '../kube/ownership.js';
+import { objectPath, type Resource } from '../kube/resources.js';
+import { Turns } from '../kube/turns.js';
+import { digest } from '../manifests/digest.js';
+import { WORKLOAD_ANNOTATION } from '../release/custody/marks.js';
+import {
+  canaryMark,
+  canaryServicesOf,
+  type Claim,
+  generated,
+  identityOf,
+  isService,
+  overlaid,
+  pinMark,
+  ROUTED_LABEL,
+} from './overlay.js';
+import { RoutedObjects } from './routed-objects.js';
+
+export interface NetworkOptions {
+  client: KubeClient;
+  log: Logger;
+  /** Of all releases in a namespace, as their Releases are stored. */
+  claimsIn: (namespace: string) => Claim[];
+  onChange: (namespace: string) => void;
+}
+
+const ROUTABLE_KINDS = new Set(['Service', 'Ingress', 'HTTPRoute', 'VirtualService', 'DestinationRule']);
+
+export function isRoutable({ kind }: KubeObject): boolean {
+  return ROUTABLE_KINDS.has(kind);
+}
+
+/** The one writer of Services and routes. The sync and every release go through it, so they cannot fight. */
+export class Network {
+  readonly #options: NetworkOptions;
+  readonly #discovery: Discovery;
+  readonly #routed: RoutedObjects;
+  readonly #turns = new Turns();
+  /** As git declares them, once the cluster has accepted that. */
+  readonly #declared = new Map<string, KubeObject>();
+  readonly #applied = new Map<string, { fingerprint: string; ownership: string }>();
+
+  constructor(options: NetworkOptions) {
+    this.#options = options;
+    this.#discovery = new Discovery(options.client);
+    this.#routed = new RoutedObjects(options.client, options.log, options.onChange);
+  }
+
+  start(): Promise<void> {
+    return this.#routed.start();
+  }
+
+  stop(): void {
+    this.#routed.stop();
+  }
+
+  /** Applies an object from git, under the overlays of the releases in flight. */
+  declare(object: KubeObject): Promise<void> {
+    const { namespace = '' } = object.metadata;
+    return this.#turns.take(identityOf(object), async () => {
+      await this.#apply(overlaid(object, this.#options.claimsIn(namespace)));
+      this.#declared.set(identityOf(object), object);
+      this.#options.onChange(namespace);
+    });
+  }
+
+  undeclare(object: KubeObject): void {
+    this.#declared.delete(identityOf(object));
+    this.#applied.delete(identityOf(object));
+  }
+
+  declaredIn(namespace: string): KubeObject[] {
+    return [...this.#declared.values()].filter(({ metadata }) => metadata.namespace === namespace);
+  }
+
+  /** A record's copy stands in while git cannot be read, or no longer has the object. */
+  latest(copy: KubeObject): KubeObject {
+    return this.#declared.get(identityOf(copy)) ?? copy;
+  }
+
+  /** Makes the cluster match a workload's traffic record, or its lack of one. Says whether that took a write. */
+  async enforce(namespace: string, workload: string): Promise<boolean> {
+    const claim = this.#options.claimsIn(namespace).find((other) => other.workload === workload);
+    const copies = claim?.traffic.objects ?? [];
+    for (const copy of copies) await this.#routed.watch(await this.#resourceOf(copy));
+    const { wanted, surplus } = this.#generated(namespace, workload, claim);
+    let wrote = false;
+    // A Service exists before a route names it, and until no route does.
+    for (const services of [true, false]) {
+      for (const object of wanted.filter((each) => isService(each) === services))
+        wrote = (await this.#generate(object)) || wrote;
+      for (const copy of copies.filter((each) => isService(each) === services))
+        wrote = (await this.#overlay(copy)) || wrote;
+    }
+    for (const object of surplus) await this.#delete(object);
+    return wrote || surplus.length > 0;
+  }
+
+  /** Whether the cluster holds all that a record says, and the EndpointSlices have followed. */
+  shows(namespace: string, claim: Claim): boolean {
+    const { workload, traffic } = claim;
+    const claims = [
+      ...this.#options.claimsIn(namespace).filter((other) => other.workload !== workload),
+      claim,
+    ];
+    const { wanted, surplus } = this.#generated(namespace, workload, claim);
+    const changed = traffic.objects.map((copy) => overlaid(this.latest(copy), claims));
+    const mark = traffic.closing ? undefined : pinMark(traffic);
+    return (
+      surplus.length === 0 &&
+      ![...wanted, ...changed].some((object) => this.#isDue(object)) &&
+      traffic.pinnedServices.every((name) => this.#routed.slicesFollow(`${namespace}/${name}`, mark))
+    );
+  }
+
+  canaryHasEndpoints(namespace: string, traffic: Traffic): boolean {
+    return canaryServicesOf(traffic)
+      .map((name) => `${namespace}/${name}`)
+      .every((key) => this.#routed.slicesFollow(key, canaryMark(traffic)) && this.#routed.hasReadyPods(key));
+  }
+
+  #generated(
+    namespace: string,
+    workload: string,
+    claim: Claim | undefined,
+  ): Record<'wanted' | 'surplus', KubeObject[]> {
+    const wanted = claim
+      ? generated(
+          claim,
+          claim.traffic.objects.map((copy) => this.latest(copy)),
+        )
+      : [];
+    const identities = new Set(wanted.map(identityOf));
+    const existing = this.#routed
+      .generatedFor(`${namespace}/${workload}`)
+      .filter(({ metadata }) => !metadata.deletionTimestamp);
+    return { wanted, surplus: existing.filter((object) => !identities.has(identityOf(object))) };
+  }
+
+  #overlay(copy: KubeObject): Promise<boolean> {
+    return this.#turns.take(identityOf(copy), async () => {
+      const object = overlaid(this.latest(copy), this.#options.claimsIn(copy.metadata.namespace ?? ''));
+      if (!this.#isDue(object)) return false;
+      await this.#apply(object);
+      this.#options.log.info({ object: identityOf(object) }, 'routed');
+      return true;
+    });
+  }
+
+  async #generate(object: KubeObject): Promise<boolean> {
+    if (!this.#isDue(object)) return false;
+    const path = objectPath(await this.#resourceOf(object), object.metadata);
+    const existing = this.#routed.live(object) ?? (await this.#options.client.get(path));
+    const makerOf = ({ metadata }: KubeObject): string | undefined =>
+      metadata.annotations?.[WORKLOAD_ANNOTATION];
+    if (existing && makerOf(existing) !== makerOf(object)) {
+      throw new ApiError(
+        409,
+        'AlreadyExists',
+        `${object.kind} ${object.metadata.name} exists and is not this release's; delete or rename it`,
+      );
+    }
+    await this.#apply(object);
+    this.#options.log.info({ object: identityOf(object) }, 'generated');
+    return true;
+  }
+
+  #isDue(object: KubeObject): boolean {
+    const applied = this.#applied.get(identityOf(object));
+    if (applied?.fingerprint !== digest(object, 20)) return true;
+    const live = this.#routed.live(object);
+    return isMarked(object) && (!live || ownershipOf(live) !== applied.ownership);
+  }
+
+  async #apply(object: KubeObject): Promise<void> {
+    const resource = await this.#resourceOf(object);
+    const cache = isMarked(object) ? await this.#routed.watch(resource) : undefined;
+    // Should the answer be lost, what the cluster holds is unknown.
+    this.#applied.delete(identityOf(object));
+    const result = await this.#options.client.apply(objectPath(resource, object.metadata), object);
+    cache?.record(result);
+    this.#applied.set(identityOf(object), {
+      fingerprint: digest(object, 20),
+      ownership: ownershipOf(result),
+    });
+  }
+
+  async #delete(object: KubeObject): Promise<void> {
+    const resource = await this.#resourceOf(object);
+    await this.#options.client.delete(objectPath(resource, object.metadata), { uid: object.metadata.uid });
+    (await this.#routed.watch(resource)).forget(object);
+    this.#applied.delete(identityOf(object));
+    this.#options.log.info({ object: identityOf(object) }, 'deleted');
+  }
+
+  async #resourceOf({ apiVersion, kind }: KubeObject): Promise<Resource> {
+    const resource = await this.#discovery.resolve(apiVersion, kind);
+    if (!resource) throw new ApiError(404, 'NotFound', `the cluster does not serve ${kind} in ${apiVersion}`);
+    return resource;
+  }
+}
+
+function isMarked({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[ROUTED_LABEL] !== undefined;
+}
