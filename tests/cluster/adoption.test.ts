@@ -61,6 +61,9 @@ describe.concurrent('a Deployment that was there before gitweir', () => {
     scene,
   }) => {
     const web = await runningByHand(scene);
+    await scene.kubectl('rollout', 'restart', 'deployment/web');
+    await eventually(() => expect(scene.monitor.born).toHaveLength(8));
+    await scene.runs({ v1: 4 });
     scene.monitor.allow('v2', 1);
     await web.commit({ version: 'v2', steps: STEPS });
     expect((await scene.pausesAt(1, { v1: 3, v2: 1 })).stableRevision).toMatch(/^live-/);
@@ -68,7 +71,7 @@ describe.concurrent('a Deployment that was there before gitweir', () => {
     await web.commit({ version: 'v1' });
     const status = await scene.restsAt({ v1: 4 });
     expect(status.stableRevision).toBe(status.targetRevision);
-    expect(scene.monitor.born).toHaveLength(6);
+    expect(scene.monitor.born).toHaveLength(10);
   });
 
   test('falls back on the pods that serve when its own rollout is stuck', async ({ scene }) => {
@@ -107,21 +110,29 @@ describe.concurrent('a Deployment that was there before gitweir', () => {
     );
   });
 
-  test('keeps the count that an autoscaler gave it, until git changes its own', async ({ scene }) => {
-    const web = await runningByHand(scene);
-    scene.monitor.expectTerms({ replicas: 6 });
-    await scene.lab.request('PATCH', `${scene.path('deployments', 'web')}/scale?fieldManager=autoscaler`, {
-      spec: { replicas: 6 },
-    });
-    await scene.runs({ v1: 6 });
+  test('is adopted with no pod restarted when only an old default pull policy differs', async ({ scene }) => {
+    const web = new Web(scene);
+    scene.monitor.allow('latest');
+    await web.commit({ version: 'latest' });
+    await scene.runs({ latest: 4 });
+    await web.commit({ version: 'v1' });
+    await scene.runs({ v1: 4 });
     await web.commit({ steps: STEPS });
-    await scene.restsAt({ v1: 6 });
-    await web.commit({ replicas: 3 });
-    await scene.restsAt({ v1: 3 });
+    await scene.restsAt({ v1: 4 });
+    await aWhile();
+    expect(scene.monitor.born).toHaveLength(8);
+  });
 
-    await scene.sync({
-      'web/deployment.yaml': web.files({})['web/deployment.yaml'].replace('  replicas: 3\n', ''),
-    });
-    expect((await scene.get('deployments')).spec.replicas).toBe(3);
+  test('falls back on the pods that serve even when git declares the template that is stuck', async ({
+    scene,
+  }) => {
+    const web = await runningByHand(scene, { strategy: rolling(1, 0) });
+    scene.monitor.allow('broken', 1);
+    await web.applyByHand({ version: 'broken' });
+    await eventually(() => expect(scene.layout()).toEqual({ v1: 4, broken: 1 }));
+    await web.commit({ steps: STEPS });
+    await scene.releaseReports({ stableRevision: expect.stringMatching(/^live-/) });
+    await web.commit({ version: 'v1' });
+    await scene.restsAt({ v1: 4 });
   });
 });

@@ -1,15 +1,8 @@
 import { describe, expect } from 'vitest';
-import { readExample } from '../../lab/example.js';
 import { eventually } from './support/eventually.js';
+import { example } from './support/example.js';
 import { test } from './support/scene.js';
 import { TWO_AND_EIGHT } from './support/web.js';
-
-async function example(name, namespace, scene) {
-  const files = Object.entries(await readExample(name));
-  const moved = (text) =>
-    text.replaceAll(new RegExp(`(name|namespace): ${namespace}$`, 'gm'), `$1: ${scene.namespace}`);
-  return Object.fromEntries(files.map(([path, text]) => [path, moved(text)]));
-}
 
 test.concurrent(
   'shared-selector: a canary reaches 1, 2, then 4 pods and writes to no retired workload',
@@ -130,7 +123,7 @@ test.concurrent(
       },
     ]);
     const { stdout: table } = await scene.lab.kubectl(['get', 'releases', '-A']);
-    expect(table).toMatch(/^NAMESPACE +NAME +PHASE +STEP +PODS +AGE +MESSAGE\n/);
+    expect(table).toMatch(/^NAMESPACE +NAME +PHASE +STEP +PODS +TRAFFIC +AGE +MESSAGE\n/);
     expect(table).toMatch(
       new RegExp(
         `${scene.namespace} +web +AwaitingApproval +1/3 +10/10 .* gitweir approve ${scene.namespace}/web --step 1\n`,

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { aWhile, eventually } from './support/eventually.js';
+import { versionOf } from './support/pod-monitor.js';
 import { test } from './support/scene.js';
 import { canaryAtFirstStep, STEPS, subset, toYaml, Web } from './support/web.js';
 
@@ -275,14 +276,85 @@ describe.concurrent('what moves a release', () => {
     await scene.runs({ v1: 4 });
   });
 
-  test('a healthy fix replaces a stable revision that is broken', async ({ scene }) => {
+  test('a fix needs no stable pod to work, even when it follows another fix', async ({ scene }) => {
     const web = new Web(scene);
     scene.monitor.allow('broken');
-    await web.commit({ version: 'broken', steps: STEPS });
-    await scene.releaseReports({ phase: 'Progressing', subsets: [{ replicas: 4, ready: 0 }] });
+    await web.commit({ version: 'broken', steps: STEPS.slice(1) });
+    await scene.releaseReports({ subsets: [{ replicas: 4, ready: 0 }] });
     await web.commit({ version: 'v1' });
-    await scene.releaseReports({ phase: 'AwaitingApproval', pods: '1/4' });
+    await scene.releaseReports({ phase: 'AwaitingApproval', pods: '2/4' });
+    scene.monitor.allow('v3');
+    await web.commit({ version: 'v3' });
     await scene.decide('approve', '--all');
+    await scene.restsAt({ v3: 4 });
+  });
+
+  test('a pause outlasts the deadline, which runs again once the pause is approved', async ({ scene }) => {
+    const web = await canaryAtFirstStep(scene);
+    await web.commit({ spec: { progressDeadlineSeconds: 1 } });
+    const canary = scene.monitor.born.at(-1).metadata.name;
+    await scene.kubectl('annotate', 'pod', canary, 'lab.gitweir.io/ready=false');
+    await aWhile();
+    await scene.releaseReports({ phase: 'Progressing', currentStepIndex: 1, pods: '3/4' });
+    await scene.decide('approve', '--all');
+    await scene.releaseReports({ phase: 'Aborted' });
+  });
+
+  test('it succeeds only once the old pods are gone', async ({ scene }) => {
+    await canaryAtFirstStep(scene);
+    const slowPod = scene.path(
+      'pods',
+      scene.monitor.pods().find((pod) => versionOf(pod) === 'v1').metadata.name,
+    );
+    await scene.lab.request('PATCH', slowPod, { metadata: { finalizers: ['example.test/slow'] } });
+    scene.monitor.allow('v2');
+    await scene.decide('approve', '--all');
+    await scene.releaseReports({
+      phase: 'Progressing',
+      pods: '4/4',
+      message: expect.stringContaining('old pods to exit'),
+    });
+    await scene.lab.request('PATCH', slowPod, { metadata: { finalizers: null } });
+    await scene.restsAt({ v2: 4 });
+  });
+
+  test('at zero replicas a release creates nothing, and an approval of all steps ends it', async ({
+    scene,
+  }) => {
+    const web = new Web(scene);
+    await web.commit({ replicas: 0, steps: STEPS });
+    await web.commit({ version: 'v2' });
+    const { stableRevision, targetRevision } = await scene.releaseReports({
+      message: expect.stringContaining('zero replicas'),
+    });
+    expect(stableRevision).not.toBe(targetRevision);
+    await scene.decide('approve', '--all');
+    await scene.releaseReports({ phase: 'Healthy', stableRevision: targetRevision });
+    expect(scene.monitor.born).toEqual([]);
+    scene.monitor.allow('v1', 0);
+    scene.monitor.allow('v2');
+    await scene.scale(2);
+    await scene.restsAt({ v2: 2 });
+  });
+
+  test('a Rollout that comes with the new image gates it, and a new rollout-id alone starts a release', async ({
+    scene,
+  }) => {
+    const web = new Web(scene);
+    const withId = (id) => ({ annotations: { 'rollouts.kruise.io/rollout-id': id } });
+    await web.commit(withId('1'));
+    await scene.runs({ v1: 4 });
+    scene.monitor.allow('v2', 1);
+    await web.commit({ version: 'v2', steps: STEPS });
+    await scene.pausesAt(1, { v1: 3, v2: 1 });
+    await web.commit({ version: 'v1' });
     await scene.restsAt({ v1: 4 });
+
+    await web.commit(withId('2'));
+    expect((await scene.pausesAt(1, { v1: 4 })).rolloutId).toBe('2');
+    await scene.decide('approve', '--all');
+    await scene.releaseReports({ phase: 'Healthy' });
+    await aWhile();
+    expect(scene.monitor.born).toHaveLength(10);
   });
 });

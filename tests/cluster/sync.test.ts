@@ -203,7 +203,7 @@ describe.concurrent('bad input', () => {
     await scene.restsAt({ v1: 4 });
     const metadata = { name: 'bad', namespace: scene.namespace };
     await scene.syncWithErrors({
-      ...web.files({ version: 'v2', container: { imagePullPolicy: 'Sometimes' } }),
+      ...web.files({ version: 'v2', container: { securityContext: { readOnlyRootFileSystem: true } } }),
       'more/kind.yaml': toYaml({ apiVersion: 'example.test/v1', kind: 'Gadget', metadata }),
       'more/plain.yaml': toYaml(
         deploymentOf(scene.namespace, { name: 'plain', container: { imagePullPolicy: 'Rarely' } }),
@@ -222,11 +222,14 @@ describe.concurrent('bad input', () => {
       expect.stringMatching(/^more\/kind.yaml: .*does not serve Gadget/),
       expect.stringMatching(/^more\/plain.yaml: .*Rarely/),
       expect.stringMatching(/^more\/secret.yaml: .*dockerconfigjson/),
-      expect.stringMatching(/^web\/deployment.yaml: .*Sometimes/),
+      expect.stringMatching(/^web\/deployment.yaml: .*readOnlyRootFileSystem/),
     ]);
     expect(JSON.stringify(status) + scene.agent.output()).not.toContain('73915824');
     expect((await scene.get('configmaps', 'fine')).data).toEqual({ a: 'b' });
-    await scene.releaseReports({ phase: 'Blocked', message: expect.stringContaining('Sometimes') });
+    await scene.releaseReports({
+      phase: 'Blocked',
+      message: expect.stringContaining('readOnlyRootFileSystem'),
+    });
     expect((await scene.get('deployments')).spec.paused).toBeUndefined();
 
     await scene.sync({ ...web.files({ version: 'v1', container: undefined }), more: null });

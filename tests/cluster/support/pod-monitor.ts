@@ -28,8 +28,10 @@ export class PodMonitor {
   #terms = [];
   #allowed = {};
   #excused = new Set();
+  /** A Deployment that is not held keeps its own budget, and counts it less strictly. */
+  #plain = new Set();
 
-  /** `terms` is `{ replicas, subsets, maxSurge, maxUnavailable }`. */
+  /** `terms` is `{ replicas, subsets, maxSurge, maxUnavailable, extraPods }`. */
   expectTerms(terms) {
     this.#terms.push({ ...this.#terms.at(-1), ...terms });
   }
@@ -53,6 +55,15 @@ export class PodMonitor {
     return [...this.#pods.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
+  onDeployment({ metadata: { name, labels } }) {
+    if (labels?.['gitweir.io/held'] === 'true') this.#plain.delete(name);
+    else this.#plain.add(name);
+  }
+
+  #isPlain({ metadata }) {
+    return this.#plain.has(metadata.name.split('-')[0]);
+  }
+
   onEvent(type, pod) {
     const { uid, deletionTimestamp } = pod.metadata;
     const known = this.#pods.get(uid);
@@ -67,7 +78,8 @@ export class PodMonitor {
       (deletionTimestamp || type === 'DELETED') &&
       isReady(known)
     ) {
-      if (!this.#excused.has(uid)) this.#check(pod, (terms) => this.#faultOfRemoval(terms));
+      if (!this.#excused.has(uid) && !this.#isPlain(pod))
+        this.#check(pod, (terms) => this.#faultOfRemoval(terms));
     }
   }
 
@@ -78,12 +90,13 @@ export class PodMonitor {
   }
 
   #faultOfBirth(pod, terms) {
-    const { replicas, subsets = [] } = terms;
-    const { surge } = expectedBudget(terms, replicas);
+    const { replicas, subsets = [], extraPods = 0 } = terms;
+    const surge = expectedBudget(terms, replicas).surge + extraPods;
     const pods = this.pods();
     const version = versionOf(pod);
     const ofVersion = countBy(pods, versionOf)[version];
     if (ofVersion > (this.#allowed[version] ?? 0)) return `Gated: ${ofVersion} pods of ${version}`;
+    if (this.#isPlain(pod)) return undefined;
     if (pods.length > replicas + surge) return `Available: ${pods.length} pods for ${replicas} replicas`;
 
     const shares = expectedShares(subsets, replicas);

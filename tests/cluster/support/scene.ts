@@ -22,20 +22,24 @@ export class Scene {
     scene.gitServer = await startGitServer(gitOptions);
     scene.repository = await scene.gitServer.createRepository('fleet');
     scene.user = await scene.lab.createUser('agent');
-    const pods = `/api/v1/namespaces/${scene.namespace}/pods`;
-    scene.stopWatching = await scene.lab.watch(pods, (type, pod) => scene.monitor.onEvent(type, pod));
+    scene.watches = await Promise.all([
+      scene.lab.watch(scene.path('pods'), (type, pod) => scene.monitor.onEvent(type, pod)),
+      scene.lab.watch(scene.path('deployments'), (_type, deployment) =>
+        scene.monitor.onDeployment(deployment),
+      ),
+    ]);
     return scene;
   }
 
   async close() {
-    this.stopWatching();
+    for (const stop of this.watches) stop();
     await this.agent?.stop();
     await this.gitServer.stop();
     await this.lab.request('DELETE', `/api/v1/namespaces/${this.namespace}`).catch(() => undefined);
   }
 
   startAgent(flags = [], env = {}) {
-    const args = ['--repo', this.repository.url, '--name', this.namespace, '--interval', '250ms', ...flags];
+    const args = ['--repo', this.repository.url, '--name', this.namespace, '--interval', '400ms', ...flags];
     const logFile = join(this.info.dir, `agent-${this.namespace}.log`);
     this.agent = startAgent(args, { kubeconfig: this.user.kubeconfig, logFile, env });
   }
@@ -78,6 +82,7 @@ export class Scene {
       deployments: 'apis/apps/v1',
       replicasets: 'apis/apps/v1',
       releases: 'apis/gitweir.io/v1alpha1',
+      ingresses: 'apis/networking.k8s.io/v1',
     };
     return `/${group[resource] ?? 'api/v1'}/namespaces/${this.namespace}/${resource}${name && `/${name}`}`;
   }
@@ -88,6 +93,10 @@ export class Scene {
 
   async replicaSets() {
     return (await this.get('replicasets', '')).items;
+  }
+
+  async names(resource) {
+    return (await this.get(resource, '')).items.map(({ metadata }) => metadata.name);
   }
 
   /** As an autoscaler does. */

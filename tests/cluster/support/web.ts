@@ -11,14 +11,14 @@ export const TWO_AND_EIGHT = [subset('common', 2), subset('spot', 8)];
 
 export function deploymentOf(
   namespace,
-  { version = 'v1', replicas = 4, name = 'web', strategy, spec, container },
+  { version = 'v1', replicas = 4, name = 'web', strategy, spec, container, annotations },
 ) {
   const labels = { app: name };
   const containers = [{ name: 'web', image: `example.test/web:${version}`, ...container }];
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
-    metadata: { name, namespace },
+    metadata: { name, namespace, annotations },
     spec: {
       replicas,
       strategy,
@@ -43,22 +43,34 @@ export const toYaml = (object) => yaml.dump(object, { noRefs: true });
 export class Web {
   settings = {};
 
-  constructor(scene) {
+  constructor(scene, name = 'web') {
     this.scene = scene;
+    this.name = name;
     scene.monitor.allow('v1');
   }
 
   files(changes) {
     this.settings = { ...this.settings, ...changes };
-    const { replicas = 4, strategy, subsets, steps, rollout } = this.settings;
+    const { replicas = 4, strategy, subsets, steps, rollout, style, extraPods, objects } = this.settings;
     const { namespace } = this.scene;
     const budget = strategy?.type === 'Recreate' ? rolling(0, 1) : (strategy ?? rolling('25%', '25%'));
     const scaled = !this.declared || 'replicas' in changes;
-    this.scene.monitor.expectTerms({ ...(scaled && { replicas }), subsets, ...budget.rollingUpdate });
+    this.scene.monitor.expectTerms({
+      ...(scaled && { replicas }),
+      subsets,
+      extraPods,
+      ...budget.rollingUpdate,
+    });
     this.declared = true;
 
-    const metadata = { name: 'web', namespace };
-    const target = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+    const { name } = this;
+    const metadata = { name, namespace };
+    const canary = {
+      steps,
+      ...rollout?.canary,
+      ...(style === 'Canary' && { enableExtraWorkloadForCanary: true }),
+    };
+    const target = { apiVersion: 'apps/v1', kind: 'Deployment', name };
     const gate = steps && {
       apiVersion: 'rollouts.kruise.io/v1beta1',
       kind: 'Rollout',
@@ -66,7 +78,7 @@ export class Web {
       spec: {
         workloadRef: target,
         disabled: rollout?.disabled,
-        strategy: { paused: rollout?.paused, canary: { steps } },
+        strategy: { paused: rollout?.paused, [style === 'BlueGreen' ? 'blueGreen' : 'canary']: canary },
       },
     };
     const spread = subsets && {
@@ -77,9 +89,10 @@ export class Web {
     };
     return {
       'namespace.yaml': toYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }),
-      'web/deployment.yaml': toYaml(deploymentOf(namespace, this.settings)),
-      'web/rollout.yaml': gate ? toYaml(gate) : null,
-      'web/spread.yaml': spread ? toYaml(spread) : null,
+      [`${name}/deployment.yaml`]: toYaml(deploymentOf(namespace, { ...this.settings, name })),
+      [`${name}/rollout.yaml`]: gate ? toYaml(gate) : null,
+      [`${name}/objects.yaml`]: objects ? objects.map(toYaml).join('---\n') : null,
+      [`${name}/spread.yaml`]: spread ? toYaml(spread) : null,
     };
   }
 

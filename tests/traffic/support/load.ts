@@ -17,8 +17,15 @@ export interface Load {
 
 const LIMITS = { open: 32, count: 60_000, ms: 300_000 };
 
+/** Concurrent tests must pass the `onTestFinished` of their own context. */
+type LoadOptions = Partial<typeof LIMITS> & { onTestFinished?: typeof onTestFinished };
+
 /** Cycles through the requests until stopped, or until the test ends. A busy machine lowers the rate. */
-export function startLoad(requests: Request[], perSecond: number, limits: Partial<typeof LIMITS> = {}): Load {
+export function startLoad(
+  requests: Request[],
+  perSecond: number,
+  { onTestFinished: onFinished = onTestFinished, ...limits }: LoadOptions = {},
+): Load {
   requireLabNetwork('Test traffic');
   if (requests.length === 0 || !(perSecond > 0)) throw new Error('a load needs requests and a rate');
   const limit = { ...LIMITS, ...limits };
@@ -41,7 +48,7 @@ export function startLoad(requests: Request[], perSecond: number, limits: Partia
   }
 
   const timer = setInterval(sendNext, 1000 / perSecond);
-  onTestFinished(() => clearInterval(timer));
+  onFinished(() => clearInterval(timer));
 
   async function stop() {
     clearInterval(timer);
