@@ -31,7 +31,10 @@ export function steerBack(record: Traffic, retreat: Retreat): Traffic {
   }
   // Unpinned any sooner, the Services would hand the withdrawn pods requests that they were never to get.
   const podsRemain = cells.some((cell) => cell.revision === traffic.revision && footprint(cell) > 0);
-  return repinned.pending.includes('Route') || (traffic.pin && podsRemain) ? repinned : closed(traffic);
+  const mustWait = traffic.pin
+    ? podsRemain || repinned.pending.includes('Route')
+    : repinned.pending.length > 0;
+  return mustWait ? repinned : closed(traffic);
 }
 
 /** The stable pods are overdue. Unless the withdrawn ones are all that serves and nothing follows, these go anyway. */

@@ -49,7 +49,8 @@ const placesIn = (value, at = []) =>
     ? [at, ...Object.entries(value).flatMap(([key, member]) => placesIn(member, [...at, key]))]
     : [at];
 
-describe.each(samples)('%s', (_, declared, routing) => {
+// A DestinationRule sends no request anywhere, and is prepared before there is a route.
+describe.each(samples.filter(([name]) => name !== 'DestinationRule'))('%s', (_, declared, routing) => {
   it.each([undefined, { weight: 0 }, { weight: 0, headerModifier: { remove: ['a'] } }])(
     'is left as declared by the route %j',
     (route) => {
@@ -58,7 +59,9 @@ describe.each(samples)('%s', (_, declared, routing) => {
       expect(generated).toEqual([]);
     },
   );
+});
 
+describe.each(samples)('%s', (_, declared, routing) => {
   it('is left as declared if it leads to another Service', () => {
     expect(diverted(declared, { weight: 20 }, { ...routing, service: 'other' })).toEqual({
       object: declared,
@@ -69,7 +72,7 @@ describe.each(samples)('%s', (_, declared, routing) => {
   it('gives the same objects each time', () => {
     const route = { weight: 20, ...byHeaders(header()) };
     const first = diverted(declared, route, routing);
-    expect(first).not.toEqual(diverted(declared, undefined, routing));
+    expect(first).not.toEqual({ object: declared, generated: [] });
     expect(diverted(declared, route, routing)).toEqual(first);
   });
 
