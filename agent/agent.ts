@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
 import type { AgentSource } from '../schemas/types/agent-status.js';
+import type { Prometheus } from './gates/prometheus.js';
 import type { GitSource } from './git/git-source.js';
 import { GuardMonitor } from './install/guard-monitor.js';
 import { unservedCrd } from './install/install.js';
@@ -18,6 +19,7 @@ export interface AgentOptions {
   source: AgentSource;
   intervalMs: number;
   git: GitSource;
+  prometheus: Prometheus | undefined;
   client: KubeClient;
   log: Logger;
   signal: AbortSignal;
@@ -43,6 +45,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   });
   const workloads = new WorkloadController({
     agent: name,
+    prometheus: options.prometheus,
     client,
     log,
     guardsMissing: () => guards.missing,

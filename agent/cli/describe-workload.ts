@@ -1,4 +1,4 @@
-import type { ApprovalSpec, Gate, ReleaseSpec, Step } from '../../schemas/types/release.js';
+import type { ApprovalSpec, Gate, Period, Policy, ReleaseSpec, Step } from '../../schemas/types/release.js';
 import type { DeclaredWorkload } from '../manifests/declaration.js';
 import { stepSize } from '../release/step-size.js';
 import { NO_SUBSET, sharesOf } from '../spread/shares.js';
@@ -18,6 +18,7 @@ export function describeWorkload({ key, spec }: DeclaredWorkload): string[] {
   const details = [
     ...(spec.rollout ? describeRollout(spec, spec.rollout, replicas) : []),
     ...(spec.subsets.length > 0 ? [describeSpread(spec, replicas)] : []),
+    ...(spec.policy ? describePolicy(spec.policy) : []),
     ...(spec.approval ? [describeApproval(spec.approval, spec.revision)] : []),
   ];
   return [`${key}: revision ${spec.revision}, ${size}`, ...details.map(indented)];
@@ -30,7 +31,7 @@ const styles = {
 };
 
 function describeRollout(
-  { approval, revision, paused }: ReleaseSpec,
+  { approval, revision, paused, policy }: ReleaseSpec,
   gate: Gate,
   replicas: number,
 ): string[] {
@@ -40,7 +41,9 @@ function describeRollout(
   const lines = steps.flatMap((step, index) => {
     const size = stepSize(gate, index + 1, replicas);
     const pods = `${size} ${style === 'Partition' ? 'of' : 'beside'} ${counted(replicas, 'pod')}`;
-    const pause = describePause(step, index + 1 === steps.length && style !== 'BlueGreen');
+    const pause = policy?.automaticSteps.includes(index + 1)
+      ? 'waits for its checks: the ReleasePolicy makes it automatic'
+      : describePause(step, index + 1 === steps.length && style !== 'BlueGreen');
     const note = step.pause !== 'None' && index < approved ? ' (approved)' : '';
     const traffic = routings.length > 0 ? describeRoute(step.route) : [];
     return [`step ${index + 1} (${step.replicas}): ${pods}, ${pause}${note}`, ...traffic.map(indented)];
@@ -65,6 +68,21 @@ function describeSpread({ subsets }: ReleaseSpec, replicas: number): string {
     name === NO_SUBSET ? `${pods} in no subset` : `${name} ${pods}`,
   );
   return `Spread: ${shares.join(', ')}`;
+}
+
+function describePolicy({ checks, windows, freezes, gateRollbacks }: Policy): string[] {
+  const period = ({ cron, minutes, timeZone }: Period): string =>
+    `${counted(minutes, 'minute')} from "${cron}" in ${timeZone}`;
+  const lines = [
+    ...checks.map(
+      ({ name, successes, intervalSeconds, failureLimit }) =>
+        `check ${name}: must pass ${counted(successes, 'time')} in a row at every pause, ${intervalSeconds}s apart; failure ${failureLimit + 1} aborts`,
+    ),
+    ...windows.map((window) => `window: ${period(window)}`),
+    ...freezes.map((freeze) => `freeze: ${period(freeze)}`),
+    ...(gateRollbacks ? ['a rollback goes through the steps'] : []),
+  ];
+  return ['ReleasePolicy:', ...lines.map(indented)];
 }
 
 function describeApproval({ decision, step, revision }: ApprovalSpec, declared: string): string {

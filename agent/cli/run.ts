@@ -1,5 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { Prometheus } from '../gates/prometheus.js';
 import { isManifestPath } from '../manifests/manifest-path.js';
+import { secretIn } from '../secrets.js';
 import {
   type ClusterOptions,
   dnsLabel,
@@ -13,6 +15,7 @@ interface RunOptions extends ClusterOptions {
   branch: string;
   path: string;
   interval: number;
+  prometheusUrl?: string;
   name: string;
   namespace: string;
 }
@@ -34,9 +37,11 @@ export function runCommand(): Command {
     )
     .option('--name <name>', "the agent's name, unique in the cluster", dnsLabel, 'default')
     .addOption(namespaceOption())
+    .option('--prometheus-url <url>', "where a ReleasePolicy's checks are read")
     .addHelpText(
       'after',
       '\nA private repository needs GITWEIR_GIT_TOKEN, or GITWEIR_GIT_USERNAME and GITWEIR_GIT_PASSWORD.\n' +
+        'Prometheus may need GITWEIR_PROMETHEUS_TOKEN.\n' +
         'To read a secret from a file, add _FILE to the name of its variable.',
     );
   return withClusterOptions(command).action(run);
@@ -58,6 +63,11 @@ async function run(options: RunOptions): Promise<void> {
     credentials: gitCredentials(process.env),
     wanted: isManifestPath,
   });
+  const { prometheusUrl } = options;
+  const prometheus =
+    prometheusUrl === undefined
+      ? undefined
+      : new Prometheus(prometheusUrl, secretIn(process.env, 'GITWEIR_PROMETHEUS_TOKEN'));
   const log = pino({
     base: null,
     timestamp: pino.stdTimeFunctions.isoTime,
@@ -72,9 +82,10 @@ async function run(options: RunOptions): Promise<void> {
   try {
     const settings = { name, namespace, source: { repo, branch, path }, intervalMs: options.interval };
     await withCluster(options, (client) =>
-      runAgent({ ...settings, git, client, log, signal: stopping.signal }),
+      runAgent({ ...settings, git, prometheus, client, log, signal: stopping.signal }),
     );
   } finally {
+    prometheus?.close();
     await git.close();
   }
   log.info('stopped');

@@ -1,5 +1,6 @@
-import type { Subset } from '../../schemas/types/release.js';
+import type { Policy, Subset } from '../../schemas/types/release.js';
 import { checkOrdinaryObject } from './kinds/ordinary-object.js';
+import { readPolicy } from './kinds/policy.js';
 import { isWorkloadKind, roleOf } from './kinds/role.js';
 import { readRollout, type Rollout } from './kinds/rollout.js';
 import { readSpread } from './kinds/spread.js';
@@ -19,6 +20,7 @@ export interface Catalog {
   workloads: Entry<Workload>[];
   rollouts: Entry<Rollout>[];
   spreads: Entry<Subset[]>[];
+  policies: Entry<Policy>[];
   /** What was not understood, and may hold a workload. */
   unread: Unread[];
   /** What was not understood, and may hold a gate. */
@@ -28,9 +30,18 @@ export interface Catalog {
 export function catalogOf(files: ManifestFile[]): Catalog {
   const unread = files.flatMap((file) => file.unread);
   const doubts = unread.filter(
-    ({ text }) => text === undefined || /Rollout|WorkloadSpread|kruise\.io|workloadRef/.test(text),
+    ({ text }) =>
+      text === undefined || /Rollout|WorkloadSpread|ReleasePolicy|kruise\.io|workloadRef/.test(text),
   );
-  const catalog: Catalog = { objects: [], workloads: [], rollouts: [], spreads: [], unread, doubts };
+  const catalog: Catalog = {
+    objects: [],
+    workloads: [],
+    rollouts: [],
+    spreads: [],
+    policies: [],
+    unread,
+    doubts,
+  };
   const manifests = files.flatMap((file) => file.manifests);
   for (const manifest of manifests) enter(manifest, catalog);
   refuseRepeats(
@@ -55,6 +66,9 @@ function enter(manifest: Manifest, catalog: Catalog): void {
       break;
     case 'spread':
       catalog.spreads.push({ ...manifest, content: readSpread(manifest) });
+      break;
+    case 'policy':
+      catalog.policies.push({ ...manifest, content: readPolicy(manifest) });
       break;
     case 'approval':
       manifest.place.error(`counts only under approvals/; move it to approvals/${manifest.key}.yaml`);

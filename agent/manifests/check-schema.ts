@@ -2,10 +2,12 @@ import { Ajv, type DefinedError } from 'ajv';
 import approval from '../../schemas/approval.json' with { type: 'json' };
 import cloneSet from '../../schemas/clone-set.json' with { type: 'json' };
 import deployment from '../../schemas/deployment.json' with { type: 'json' };
+import releasePolicy from '../../schemas/release-policy.json' with { type: 'json' };
 import rollout from '../../schemas/rollout.json' with { type: 'json' };
 import type { ApprovalManifest } from '../../schemas/types/approval.js';
 import type { CloneSetManifest } from '../../schemas/types/clone-set.js';
 import type { DeploymentManifest } from '../../schemas/types/deployment.js';
+import type { ReleasePolicyManifest } from '../../schemas/types/release-policy.js';
 import type { RolloutManifest } from '../../schemas/types/rollout.js';
 import type { WorkloadSpreadManifest } from '../../schemas/types/workload-spread.js';
 import workloadSpread from '../../schemas/workload-spread.json' with { type: 'json' };
@@ -20,6 +22,7 @@ interface ManifestTypes {
   'approval.json': ApprovalManifest;
   'clone-set.json': CloneSetManifest;
   'deployment.json': DeploymentManifest;
+  'release-policy.json': ReleasePolicyManifest;
   'rollout.json': RolloutManifest;
   'workload-spread.json': WorkloadSpreadManifest;
 }
@@ -35,6 +38,7 @@ const ajv = new Ajv({
     'approval.json': approval,
     'clone-set.json': cloneSet,
     'deployment.json': deployment,
+    'release-policy.json': releasePolicy,
     'rollout.json': rollout,
     'workload-spread.json': workloadSpread,
   },
@@ -103,6 +107,7 @@ const typeNames: Record<string, string> = {
   array: 'a list',
   string: 'a string',
   integer: 'a whole number, without quotes or a unit',
+  number: 'a number, without quotes or a unit',
   boolean: 'true or false, without quotes',
 };
 

@@ -84,7 +84,10 @@ export class Freeze {
     for (const doubt of doubts) {
       const named = workloads.filter(({ object }) => mayName(doubt, object.metadata.name));
       for (const { key } of named.length > 0 ? named : workloads) {
-        this.#withhold(key, `${doubt.file} has an error and may hold its Rollout or WorkloadSpread`);
+        this.#withhold(
+          key,
+          `${doubt.file} has an error and may hold its Rollout, WorkloadSpread or ReleasePolicy`,
+        );
       }
     }
   }

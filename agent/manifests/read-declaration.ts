@@ -4,10 +4,11 @@ import { type Compiled, compileWorkload, warnOfOverlaps } from './compile-worklo
 import type { Declaration, DeclaredObject, Problem, SourceFile } from './declaration.js';
 import { Freeze } from './freeze.js';
 import { followCloneSet } from './kinds/ordinary-object.js';
+import { checkPolicyFits } from './kinds/policy.js';
 import { isApprovalPath, isManifestPath } from './manifest-path.js';
 import { type ManifestFile, readFiles, wholeFile } from './read-file.js';
 import { checkRoutings } from './routing/check-routings.js';
-import { type Link, linkGates } from './targets.js';
+import { type Link, linkGates, linkPolicies } from './targets.js';
 
 /** What a commit or a checkout asks for. Bad input never throws: it becomes problems, and freezes what it touches. */
 export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
@@ -53,7 +54,8 @@ export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
 
 function holdsStrayGate({ manifests }: ManifestFile): boolean {
   return manifests.some(
-    (manifest) => !isApproval(manifest) && ['Rollout', 'WorkloadSpread'].includes(manifest.object.kind),
+    (manifest) =>
+      !isApproval(manifest) && ['Rollout', 'WorkloadSpread', 'ReleasePolicy'].includes(manifest.object.kind),
   );
 }
 
@@ -68,7 +70,15 @@ function compileAll(catalog: Catalog): { compiled: Compiled[]; links: Link[] } {
       : [],
   );
   warnOfOverlaps(compiled);
-  return { compiled, links: [...rollouts, ...spreads] };
+  const policies = linkPolicies(catalog);
+  for (const { key, gate } of policies) {
+    const spec = compiled.find(({ manifest }) => manifest.key === key)?.spec;
+    if (!spec || !gate.content) continue;
+    spec.policy = gate.content;
+    const mayHaveRollout = rolloutOf.has(key) || catalog.doubts.length > 0;
+    checkPolicyFits(gate.content, spec.rollout, mayHaveRollout, gate.place);
+  }
+  return { compiled, links: [...rollouts, ...spreads, ...policies] };
 }
 
 function warnOfUndeclared(approvals: FiledApproval[], { workloads, unread }: Catalog, links: Link[]): void {

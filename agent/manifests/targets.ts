@@ -1,4 +1,5 @@
-import { type Catalog, mayName } from './catalog.js';
+import type { Policy } from '../../schemas/types/release.js';
+import { type Catalog, type Entry, mayName } from './catalog.js';
 import { textAt, valueAt } from './data.js';
 import { refuseTargetKind } from './kinds/not-yet.js';
 import { isWorkloadKind } from './kinds/role.js';
@@ -44,6 +45,26 @@ export function linkGates<Gate extends Manifest>(gates: Gate[], catalog: Catalog
     ({ gate }) => `names the same workload as ${gate.place.subject} at ${gate.place.reference}; keep one`,
   );
   return links;
+}
+
+/** A ReleasePolicy is named after its workload, as an Approval is. */
+export function linkPolicies({ policies, workloads, rollouts, unread }: Catalog): Link<Entry<Policy>>[] {
+  return policies.map((gate) => {
+    const { key, namespace, place } = gate;
+    const { name } = gate.object.metadata;
+    if (!workloads.some((workload) => workload.key === key) && !unread.some((part) => mayName(part, name))) {
+      const neighbours = workloads
+        .filter((workload) => workload.namespace === namespace)
+        .map(({ object }) => object.metadata.name);
+      const [target] = rollouts.filter((rollout) => rollout.key === key).map(linkOf);
+      const hint = target
+        ? `; name the workload, ${target.name}, not its Rollout`
+        : suggestion(name, neighbours);
+      place.at('metadata', 'name').error(`names the workload ${key}, which git does not declare${hint}`);
+      if (target) return { ...target, gate, place };
+    }
+    return { gate, key, name, group: 'apps', kind: 'Deployment', place };
+  });
 }
 
 function linkOf<Gate extends Manifest>(gate: Gate): Link<Gate> | undefined {

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Release, ReleaseSpec } from '../../schemas/types/release.js';
+import type { Prometheus } from '../gates/prometheus.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { keyOf } from '../kube/objects.js';
@@ -17,6 +18,7 @@ export interface ControllerOptions {
   agent: string;
   client: KubeClient;
   log: Logger;
+  prometheus: Prometheus | undefined;
   guardsMissing: () => string | undefined;
   /** A workload's outcome or its Release may have changed. */
   onProgress: () => void;
@@ -60,7 +62,13 @@ export class WorkloadController {
         for (const { workload } of store.claimsIn(namespace)) changed(`${namespace}/${workload}`);
       },
     });
-    this.#world = { ...options, store, network, kruise: new KruiseWatch(client, log, changed) };
+    this.#world = {
+      ...options,
+      store,
+      network,
+      wake: changed,
+      kruise: new KruiseWatch(client, log, changed),
+    };
     this.#onProgress = onProgress;
     this.#queue = new WorkQueue((key) => this.#pass(key), {
       workers: WORKERS,

@@ -1,4 +1,6 @@
 import type { Ledger, ReleaseSpec, ReleaseStatus } from '../../schemas/types/release.js';
+import { type Reading, weighReadings } from '../gates/checks.js';
+import type { Closure } from '../gates/windows.js';
 import type { Deployment, KubeObject, PodTemplate } from '../kube/objects.js';
 import { releaseStatus } from '../report/release-status.js';
 import { routeFault } from '../traffic/overlay.js';
@@ -16,6 +18,8 @@ import { type Hearing, takeWord, type Word } from './take-word.js';
 export interface Facts extends Hearing {
   anchor: KubeObject | undefined;
   network: NetworkView;
+  readings: Reading[];
+  closure: Closure | undefined;
   /** Why the guards cannot be relied on. */
   guardsMissing: string | undefined;
   /** Why the Deployment cannot be applied. */
@@ -61,7 +65,10 @@ export function decide(facts: Facts): Decision {
   const halt = haltOf(facts, word, ledger);
   const scaling = confirmed && isAboutToScale(declared, deployment);
 
-  const plan = planRelease(ledger, {
+  const { policy } = release.spec;
+  const plan = planRelease(weighReadings(ledger, policy, facts.readings), {
+    policy,
+    closure: facts.closure,
     budget: release.spec.budget,
     replicas,
     cells,

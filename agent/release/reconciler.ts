@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { ApprovalSpec, Ledger, Release, ReleaseSpec } from '../../schemas/types/release.js';
 import { isSuspended } from '../gates/emergency.js';
+import type { Prometheus } from '../gates/prometheus.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Deployment } from '../kube/objects.js';
@@ -14,6 +15,7 @@ import { decide, type Decision, type Facts, isGoverned } from './decide.js';
 import type { KruiseWatch } from './kruise-watch.js';
 import { needsPolling, type Obstacle } from './obstacle.js';
 import { PodInquiry } from './pod-inquiry.js';
+import { PolicyWatch } from './policy-watch.js';
 import type { Word } from './take-word.js';
 import { WordCheck } from './word-check.js';
 import type { Observed, WorkloadStore } from './workload-store.js';
@@ -27,6 +29,9 @@ export interface Surroundings {
   store: WorkloadStore;
   network: Network;
   kruise: KruiseWatch;
+  prometheus: Prometheus | undefined;
+  /** Asks for another round. */
+  wake: (key: string) => void;
   log: Logger;
   guardsMissing: () => string | undefined;
 }
@@ -43,6 +48,7 @@ export class Reconciler {
   readonly #applies = new ApplyLog();
   readonly #check: WordCheck;
   readonly #pods: PodInquiry;
+  readonly #policy: PolicyWatch;
   /** Outlives a deleted Release, so that deleting one forgets no gate and no spent approval. */
   #ledger: Ledger = {};
   #refusedWrite?: Obstacle;
@@ -53,6 +59,9 @@ export class Reconciler {
     this.#world = { ...world, log: world.log.child({ workload: key }) };
     this.#check = new WordCheck(world.client);
     this.#pods = new PodInquiry(world.client);
+    this.#policy = new PolicyWatch(world.prometheus, () => {
+      world.wake(key);
+    });
   }
 
   async round(declared: Declared): Promise<Round> {
@@ -119,7 +128,7 @@ export class Reconciler {
     return {
       again: false,
       error: obstacle?.reason === 'RolloutPaused' ? undefined : obstacle?.message,
-      wakeInMs: nextLook(decision),
+      wakeInMs: nextLook(decision, this.#policy.measure(release, decision)),
     };
   }
 
@@ -159,6 +168,8 @@ export class Reconciler {
         shows: (record) => network.shows(namespace, store.claimOf(release, record)),
         canaryHasEndpoints: (record) => network.canaryHasEndpoints(namespace, record),
       },
+      readings: this.#policy.readings,
+      closure: this.#policy.closure(release.spec.policy, now),
       rivals: kruise.rivalsOf(this.#key),
       guardsMissing: guardsMissing(),
       applyRefusal: this.#applies.refusal,
@@ -240,11 +251,11 @@ function suspended(key: string, declared: Declared): Word {
   return { approval, doubt: { reason: 'Suspended', message: `suspended until: gitweir resume ${key}` } };
 }
 
-function nextLook({ plan, obstacle }: Decision): number | undefined {
+function nextLook({ plan, obstacle }: Decision, nextReadingAt: number): number | undefined {
   const delays = [
     plan.wait?.for === 'OldPods' ? POD_POLL_MS : Infinity,
     obstacle && needsPolling(obstacle) ? RETRY_REFUSED_MS : Infinity,
-    Math.max(0, (plan.wakeAt ?? Infinity) - Date.now()),
+    Math.max(0, Math.min(plan.wakeAt ?? Infinity, nextReadingAt) - Date.now()),
   ];
   return delays.some(Number.isFinite) ? Math.min(...delays) : undefined;
 }

@@ -43,7 +43,10 @@ export function takeWord(hearing: Hearing): { word: Word; ledger: Ledger } {
     : ledger.stable && fitToSelector(ledger.stable, spec.deployment);
   return {
     word,
-    ledger: takeIntent({ ...ledger, stable }, { revision, rollout: spec.rollout, approval: spec.approval }),
+    ledger: takeIntent(
+      { ...ledger, stable },
+      { revision, rollout: spec.rollout, approval: spec.approval, gateRollbacks: spec.policy?.gateRollbacks },
+    ),
   };
 }
 

@@ -12,16 +12,16 @@ const VERDICTS: Record<string, string> = { Accepted: 'accepted', Spent: 'spent' 
 export function drawRelease(release: Release): string[] {
   const { status } = release;
   if (!status) return [`${keyOf(release)}  not looked at yet`];
-  const { phase, message, stableRevision = 'none', targetRevision, approval, warnings = [], ledger } = status;
+  const { phase, message, stableRevision = 'none', targetRevision, warnings = [], ledger } = status;
   const gate = ledger.run ? ledger.run.gate : ledger.gate;
   const revisions =
     stableRevision === targetRevision ? stableRevision : `${stableRevision} → ${targetRevision ?? ''}`;
   const rows = [
     ['revision', revisions],
-    ...(gate ? drawSteps(gate, status) : []),
+    ...(gate ? drawSteps(gate, status, release.spec.policy?.automaticSteps ?? []) : []),
     ...(status.traffic === undefined ? [] : [['traffic', status.traffic]]),
     ...status.subsets.map((subset) => drawSubset(subset, status)),
-    ...(approval ? [['approval', `${VERDICTS[approval.reason] ?? 'refused'}: ${approval.message}`]] : []),
+    ...drawGates(status),
     ...warnings.map((warning) => ['warning', warning]),
   ];
   const width = Math.max(...rows.map(([label = '']) => label.length));
@@ -36,7 +36,21 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');
 }
 
-function drawSteps(gate: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus): string[][] {
+function drawGates({ checks = [], approval }: ReleaseStatus): string[][] {
+  return [
+    ...checks.map(({ name, outcome, detail, passes, failures }) => [
+      'check',
+      `${name}: ${outcome}, ${detail} (${passes} passed in a row, ${failures} failed)`,
+    ]),
+    ...(approval ? [['approval', `${VERDICTS[approval.reason] ?? 'refused'}: ${approval.message}`]] : []),
+  ];
+}
+
+function drawSteps(
+  gate: Gate,
+  { ledger: { run }, replicas = 0 }: ReleaseStatus,
+  automatic: number[],
+): string[][] {
   const current = run?.step ?? 0;
   return gate.steps.map((step, index) => {
     const number = index + 1;
@@ -45,7 +59,7 @@ function drawSteps(gate: Gate, { ledger: { run }, replicas = 0 }: ReleaseStatus)
     const size = `${String(step.replicas).padStart(4)} = ${stepSize(gate, number, replicas)} ${relation} ${replicas} pods`;
     return [
       `step ${number}`,
-      `${mark} ${size}${step.route ? `, traffic ${describeRoute(step.route)}` : ''}${pauseOf(step)}`,
+      `${mark} ${size}${step.route ? `, traffic ${describeRoute(step.route)}` : ''}${automatic.includes(number) ? ', then its checks' : pauseOf(step)}`,
     ];
   });
 }

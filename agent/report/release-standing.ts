@@ -52,6 +52,12 @@ function inFlight(run: Run, { key, plan }: Circumstances): Standing {
         reason: 'TimedPause',
         message: `${where} pauses until ${toSeconds(wait.until)}`,
       };
+    case 'Window': {
+      const message = `${run.step === 0 ? 'the release' : where} waits: ${wait.closure.cause}`;
+      return { phase: 'Progressing', reason: 'WindowClosed', message };
+    }
+    case 'Checks':
+      return awaitingChecks(run, where);
     case 'OldPods':
       return {
         phase: 'Progressing',
@@ -77,6 +83,18 @@ function inFlight(run: Run, { key, plan }: Circumstances): Standing {
         message: `${where}: ${podsAwaited(rows, run.target.id)}`,
       };
   }
+}
+
+function awaitingChecks({ checks = [], pausedAt }: Run, where: string): Standing {
+  const unread = checks.find(({ outcome }) => outcome === 'NoData');
+  if (unread)
+    return {
+      phase: 'Blocked',
+      reason: 'NoData',
+      message: `${where} is held by check ${unread.name}: ${unread.detail}`,
+    };
+  const message = `${where} waits for its checks to pass${pausedAt === undefined ? ', which takes pods' : ''}`;
+  return { phase: 'Progressing', reason: 'Measuring', message };
 }
 
 function atRest({ plan, replicas, finishing }: Circumstances): Standing {

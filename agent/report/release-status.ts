@@ -46,6 +46,7 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     replicas,
     pods: `${sum(rows, ({ cell, beside }) => (beside ? 0 : cell.available))}/${replicas}`,
     traffic: ledger.traffic?.route && describeRoute(ledger.traffic.route),
+    checks: ledger.run?.checks,
     rolloutId: release.spec.rolloutId,
     subsets: subsetsOf(plan),
     approval: approval && verdictOn(ledger, approval, release.spec.revision),

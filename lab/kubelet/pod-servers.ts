@@ -47,15 +47,27 @@ export class PodServers {
   }
 }
 
+/** An image with `failing` in its name is ready, and answers 500. `/metrics` counts the answers. */
 function listen(pod: Pod, ip: string): Listener {
+  const answered = { 200: 0, 500: 0 };
   const servers = [...new Set(pod.spec.containers.flatMap(tcpPorts))].map((port) =>
     // With no timeouts, a pod never closes an idle connection just as the proxy reuses it.
     createServer({ keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 }, (request, response) => {
+      if (request.url === '/metrics') {
+        const lines = Object.entries(answered).map(
+          ([code, count]) => `http_requests_total{code="${code}"} ${count}\n`,
+        );
+        response.setHeader('Content-Type', 'text/plain; version=0.0.4').end(lines.join(''));
+        return;
+      }
       const answer: PodAnswer = {
         ...identify(listener.pod, port),
         path: request.url ?? '',
         headers: request.headers,
       };
+      const code = answer.image.includes('failing') ? 500 : 200;
+      answered[code] += 1;
+      response.statusCode = code;
       response.setHeader('Content-Type', 'application/json').end(JSON.stringify(answer));
     }).listen(port, ip),
   );

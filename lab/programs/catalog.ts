@@ -3,6 +3,7 @@ const KUBERNETES_RELEASE = `v${KUBERNETES_MINOR}.3`;
 const ETCD_RELEASE = 'v3.6.5';
 const TRAEFIK_MINOR = '3.7';
 const TRAEFIK_RELEASE = `v${TRAEFIK_MINOR}.1`;
+const PROMETHEUS_RELEASE = '2.34.0';
 
 export const RELEASE_HOSTS = { kubernetes: 'https://dl.k8s.io', github: 'https://github.com' };
 export type ReleaseHosts = typeof RELEASE_HOSTS;
@@ -56,6 +57,20 @@ const traefik: Program = {
   },
 };
 
+const prometheus: Program = {
+  condaPackage: 'prometheus',
+  platforms: LINUX,
+  release(platform, hosts) {
+    const base = `${hosts.github}/prometheus/prometheus/releases/download/v${PROMETHEUS_RELEASE}`;
+    const folder = `prometheus-${PROMETHEUS_RELEASE}.${platform}`;
+    return {
+      url: `${base}/${folder}.tar.gz`,
+      checksumUrl: `${base}/sha256sums.txt`,
+      member: `${folder}/prometheus`,
+    };
+  },
+};
+
 export const PROGRAMS = {
   etcd,
   'kube-apiserver': kubernetes('kube-apiserver', 'server'),
@@ -63,6 +78,7 @@ export const PROGRAMS = {
   'kube-scheduler': kubernetes('kube-scheduler', 'server'),
   kubectl: kubernetes('kubectl', 'client'),
   traefik,
+  prometheus,
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;

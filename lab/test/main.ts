@@ -2,6 +2,7 @@ import { LAB_PROGRAMS } from '../lab-info.js';
 import { logToStderr, messageOf } from '../log.js';
 import { providePrograms } from '../programs/provide.js';
 import { inLabNetwork, whyNoLabNetwork, type CommandLine } from '../traffic/network.js';
+import { providePrometheus } from '../traffic/prometheus.js';
 import { provideTraefik } from '../traffic/traefik.js';
 import { runInForeground } from './foreground.js';
 import { selectedProjects, vitestRun } from './vitest.js';
@@ -24,6 +25,7 @@ async function runTraffic(vitest: CommandLine): Promise<boolean> {
   // Nothing can be downloaded from inside.
   await providePrograms(LAB_PROGRAMS, { log: logToStderr });
   await provideTraefik(logToStderr);
+  await providePrometheus(logToStderr);
   return runInForeground(inLabNetwork(...vitest));
 }
 

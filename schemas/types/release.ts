@@ -38,6 +38,7 @@ export interface ReleaseSpec {
    * The workload's rollouts.kruise.io/rollout-id. It is part of the revision.
    */
   rolloutId?: string;
+  policy?: Policy;
 }
 /**
  * How fast pods may be replaced, over all subsets and revisions.
@@ -268,6 +269,51 @@ export interface ApprovalSpec {
   issuedAt?: string;
 }
 /**
+ * The workload's ReleasePolicy, with its defaults.
+ */
+export interface Policy {
+  /**
+   * Read during every pause.
+   */
+  checks: Check[];
+  /**
+   * Steps that the checks pass in place of an approval.
+   */
+  automaticSteps: number[];
+  /**
+   * If there are any, a release moves only inside one.
+   */
+  windows: Period[];
+  /**
+   * No release moves inside one.
+   */
+  freezes: Period[];
+  /**
+   * A rollback goes through the steps too.
+   */
+  gateRollbacks?: boolean;
+}
+/**
+ * A Prometheus query and its bounds.
+ */
+export interface Check {
+  name: string;
+  query: string;
+  min?: number;
+  max?: number;
+  intervalSeconds: number;
+  successes: number;
+  failureLimit: number;
+}
+/**
+ * A recurring period.
+ */
+export interface Period {
+  cron: string;
+  minutes: number;
+  timeZone: string;
+}
+/**
  * Where the release stands.
  */
 export interface ReleaseStatus {
@@ -323,6 +369,10 @@ export interface ReleaseStatus {
    * The declared rollout-id.
    */
   rolloutId?: string;
+  /**
+   * The metric checks of the current step.
+   */
+  checks?: CheckResult[];
 }
 /**
  * The pods of one subset.
@@ -479,6 +529,44 @@ export interface Run {
    * No stable pod has been available since before it started.
    */
   stableIsDown?: boolean;
+  /**
+   * The readings of the current step.
+   */
+  checks?: CheckResult[];
+  /**
+   * Automatic steps that it has left without an approval.
+   */
+  passedByChecks?: number[];
+}
+/**
+ * A check's readings in the current step.
+ */
+export interface CheckResult {
+  name: string;
+  /**
+   * Of the query and its bounds: an edited check starts anew.
+   */
+  fingerprint: string;
+  /**
+   * Of the latest reading.
+   */
+  outcome: 'Passed' | 'Failed' | 'NoData';
+  /**
+   * Its value, or why it has none.
+   */
+  detail: string;
+  /**
+   * When it was asked for.
+   */
+  readAt: string;
+  /**
+   * In a row.
+   */
+  passes: number;
+  /**
+   * In all.
+   */
+  failures: number;
 }
 /**
  * An abort that is in force.

@@ -3,13 +3,15 @@ import type { Manifest } from '../manifest.js';
 import { closest, resembles } from '../spelling.js';
 
 /** `doubtful` is refused too, and may have been meant as a gate. */
-export type Role = 'workload' | 'rollout' | 'spread' | 'approval' | 'object' | 'refused' | 'doubtful';
+export type Role =
+  'workload' | 'rollout' | 'spread' | 'policy' | 'approval' | 'object' | 'refused' | 'doubtful';
 
 const roles = new Map<string, Role>([
   ['apps/Deployment', 'workload'],
   ['apps.kruise.io/CloneSet', 'workload'],
   ['rollouts.kruise.io/Rollout', 'rollout'],
   ['apps.kruise.io/WorkloadSpread', 'spread'],
+  ['gitweir.io/ReleasePolicy', 'policy'],
   ['gitweir.io/Approval', 'approval'],
   ['rollouts.kruise.io/BatchRelease', 'object'],
   ['rollouts.kruise.io/RolloutHistory', 'object'],
@@ -18,7 +20,6 @@ const roles = new Map<string, Role>([
 const refusals = new Map([
   ['gitweir.io/Release', 'is written by the agent and does not belong in git; declare a Rollout instead'],
   ['gitweir.io/AgentStatus', 'is written by the agent and does not belong in git'],
-  ['gitweir.io/ReleasePolicy', 'is not supported yet; gate the release with approvals or timed pauses'],
   [
     'rollouts.kruise.io/TrafficRouting',
     "is not supported; routings belong in the Rollout's own trafficRoutings",
@@ -62,6 +63,7 @@ function intendedGate({ group, object }: Manifest): string | undefined {
     isKruiseOrBuiltIn(group) && valueAt(object, 'spec', field) !== undefined;
   if (resembles(object.kind, 'WorkloadSpread') || (has('targetRef') && has('subsets')))
     return 'WorkloadSpread in apps.kruise.io';
+  if (isMeantAsPolicy({ group, object })) return 'ReleasePolicy in gitweir.io';
   // Argo and others have a kind Rollout of their own.
   const isRollout =
     resembles(group, 'rollouts.kruise.io') ||
@@ -69,6 +71,11 @@ function intendedGate({ group, object }: Manifest): string | undefined {
     has('workloadRef') ||
     has('objectRef');
   return isRollout ? 'Rollout in rollouts.kruise.io' : undefined;
+}
+
+function isMeantAsPolicy({ group, object }: Pick<Manifest, 'group' | 'object'>): boolean {
+  if (!resembles(group, 'gitweir.io')) return !group.includes('.') && resembles(object.kind, 'ReleasePolicy');
+  return !resembles(object.kind, 'Approval');
 }
 
 function intendedKind({ group, object }: Manifest): string | undefined {

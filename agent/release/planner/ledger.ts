@@ -7,6 +7,7 @@ import { runsAsDeclared } from '../custody/templates.js';
 export interface Intent {
   revision: Revision;
   rollout?: Gate;
+  gateRollbacks?: boolean;
   approval?: ApprovalSpec;
 }
 
@@ -29,7 +30,7 @@ export function followGit(before: Ledger, intent: Intent): Ledger {
     gate: intent.rollout ?? (atStable ? undefined : ledger.gate),
   };
   if (atStable) ledger = { ...endRun(ledger, 'Reverted'), aborted: undefined };
-  else if (!ledger.aborted) ledger = runTowards(ledger, revision);
+  else if (!ledger.aborted) ledger = runTowards(ledger, intent);
   return admitApproval(ledger, approval);
 }
 
@@ -61,9 +62,9 @@ function liftAbort(ledger: Ledger, { revision, approval }: Intent): Ledger {
   return retried || ledger.aborted?.revision !== revision.id ? { ...ledger, aborted: undefined } : ledger;
 }
 
-function runTowards(ledger: Ledger, target: Revision): Ledger {
+function runTowards(ledger: Ledger, { revision: target, gateRollbacks }: Intent): Ledger {
   if (ledger.run?.target.id === target.id) return { ...ledger, run: { ...ledger.run, target } };
-  const rollback = ledger.previous?.id === target.id;
+  const rollback = ledger.previous?.id === target.id && !gateRollbacks;
   return {
     ...endRun(ledger, 'Superseded'),
     run: {

@@ -1,4 +1,5 @@
-import type { ApprovalSpec, Ledger, Revision, Run } from '../../../schemas/types/release.js';
+import type { ApprovalSpec, Ledger, Policy, Revision, Run } from '../../../schemas/types/release.js';
+import type { Closure } from '../../gates/windows.js';
 import { sum } from '../amount.js';
 import { availableIn, footprint } from './cell.js';
 import { routedRun } from './exposure.js';
@@ -13,6 +14,8 @@ import { type NetworkView, settle, settlesAt } from './traffic-record.js';
 
 export interface Situation extends Workload {
   network: NetworkView;
+  policy?: Policy;
+  closure?: Closure;
   /** Whether pods of outgoing revisions are still shutting down. Until someone has looked, they may be. */
   oldPodsLeaving?: boolean;
   deadlineSeconds: number;

@@ -18,7 +18,8 @@ export function isPromoting(run: Run): boolean {
 /** The first step that waits for an approval which git does not hold. Infinity when there is none. */
 export function firstUnapprovedStep(run: Run): number {
   const index = gateOf(run).steps.findIndex(
-    ({ pause }, at) => pause === 'Approval' && at >= run.approvedStep,
+    ({ pause }, at) =>
+      pause === 'Approval' && at >= run.approvedStep && !run.passedByChecks?.includes(at + 1),
   );
   return index < 0 || run.switched ? Infinity : index + 1;
 }

@@ -1,11 +1,14 @@
-import type { Run, Step } from '../../../schemas/types/release.js';
+import type { Policy, Run, Step } from '../../../schemas/types/release.js';
+import { checksPass } from '../../gates/checks.js';
+import type { Closure } from '../../gates/windows.js';
 import { countOf, sum } from '../amount.js';
 import { firstUnapprovedStep, gateOf, isPromoting, isWithdrawn, stepOf, timeText } from './stage.js';
 import { isExact, type Row } from './table.js';
 
 /** What a release in flight is waiting for. */
 export type Wait =
-  | { for: 'Pods' | 'Traffic' | 'Survey' | 'OldPods' | 'Resume' | 'Replicas' | 'Overdue' }
+  | { for: 'Pods' | 'Traffic' | 'Survey' | 'OldPods' | 'Resume' | 'Replicas' | 'Overdue' | 'Checks' }
+  | { for: 'Window'; closure: Closure }
   | { for: 'Approval'; step: number }
   | { for: 'Timer'; until: number };
 
@@ -24,6 +27,9 @@ export interface StepFacts {
   steered: boolean;
   /** Something outside the steps holds the release where it is. */
   halted: boolean;
+  policy?: Policy;
+  /** Why the policy's windows and freezes let no release move now. */
+  closure?: Closure;
   oldPodsLeaving: boolean;
   deadlineSeconds: number;
   now: number;
@@ -36,8 +42,7 @@ export function progress(run: Run, facts: StepFacts): Progress {
   const resting: Run = { ...run, waitingSince: undefined };
   const { rows, replicas, halted, steered } = facts;
   if (halted) return { next: 'Wait', run: resting, wait: { for: 'Resume' } };
-  if (run.step === 0)
-    return steered ? { next: 'Step', run: { ...run, step: 1 } } : { next: 'Wait', run, wait: TRAFFIC };
+  if (run.step === 0) return start(run, facts);
   if (isWithdrawn(run)) {
     return {
       next: 'Wait',
@@ -47,9 +52,9 @@ export function progress(run: Run, facts: StepFacts): Progress {
   }
   const step = stepOf(run);
   if (!step) return promotion(run, facts);
-  if (replicas === 0) return atZeroReplicas(run, rows);
+  if (replicas === 0) return atZeroReplicas(run, facts);
   if (!isInPlace(run, rows, replicas) || !steered) return awaitPods(run, facts);
-  return pause({ ...resting, pausedAt: run.pausedAt ?? timeText(facts.now) }, step, facts.now);
+  return pause({ ...resting, pausedAt: run.pausedAt ?? timeText(facts.now) }, step, facts);
 }
 
 /** Every cell has its pods, and enough of the new ones are available. */
@@ -57,6 +62,15 @@ export function isInPlace(run: Run, rows: Row[], replicas: number): boolean {
   const wanted = sum(rows, (row) => (row.cell.revision === run.target.id ? row.wanted : 0));
   const tolerated = isPromoting(run) ? 0 : countOf(gateOf(run).failureThreshold ?? 0, wanted, Math.ceil);
   return isExact(rows) && availableNewPods(run, rows) >= Math.max(Math.min(1, replicas), wanted - tolerated);
+}
+
+function start(run: Run, { steered, closure }: StepFacts): Progress {
+  if (!steered) return { next: 'Wait', run, wait: TRAFFIC };
+  return closure && !run.rollback ? awaitWindow(run, closure) : { next: 'Step', run: { ...run, step: 1 } };
+}
+
+function awaitWindow(run: Run, closure: Closure): Progress {
+  return { next: 'Wait', run, wait: { for: 'Window', closure }, wakeAt: closure.until };
 }
 
 function promotion(run: Run, facts: StepFacts): Progress {
@@ -72,30 +86,71 @@ function promotion(run: Run, facts: StepFacts): Progress {
 }
 
 /** With no pods no step can prove itself and no timer runs. Only an approval of the whole release ends it. */
-function atZeroReplicas(run: Run, rows: Row[]): Progress {
-  const asleep: Run = { ...run, pausedAt: undefined, waitingSince: undefined, mostAvailable: undefined };
+function atZeroReplicas(run: Run, { rows, policy, closure }: StepFacts): Progress {
+  const asleep: Run = {
+    ...run,
+    pausedAt: undefined,
+    waitingSince: undefined,
+    mostAvailable: undefined,
+    checks: undefined,
+  };
   if (!isExact(rows)) return { next: 'Wait', run: asleep, wait: PODS };
   const { steps } = gateOf(run);
   const lastPause = steps.findLastIndex(({ pause }) => pause !== 'None') + 1;
-  if (run.approvedStep >= Math.max(1, lastPause))
-    return { next: 'Step', run: { ...asleep, step: steps.length + 1 } };
-  return { next: 'Wait', run: asleep, wait: { for: 'Replicas' } };
+  if (run.approvedStep < Math.max(1, lastPause))
+    return { next: 'Wait', run: asleep, wait: { for: 'Replicas' } };
+  if (lastPause >= run.step && policy?.checks.length)
+    return { next: 'Wait', run: asleep, wait: { for: 'Checks' } };
+  return closure
+    ? awaitWindow(asleep, closure)
+    : { next: 'Step', run: { ...asleep, step: steps.length + 1 } };
 }
 
-function pause(run: Run, step: Step, now: number): Progress {
-  if (!isPausing(run, now)) {
-    return {
-      next: 'Step',
-      run: { ...run, step: run.step + 1, pausedAt: undefined, mostAvailable: undefined },
-    };
-  }
+/** An approval or a timer ends the pause. It skips neither the checks nor the windows. */
+function pause(run: Run, step: Step, { policy, closure, now }: StepFacts): Progress {
+  if (isPausing(run, policy, now)) return awaitPauseEnd(run, step);
+  if (step.pause !== 'None' && !checksPass(run, policy, now))
+    return { next: 'Wait', run, wait: { for: 'Checks' } };
+  if (closure && !addsNothingToFinish(run, step)) return awaitWindow(run, closure);
+  const passedByChecks = isAutomatic(run, policy)
+    ? [...(run.passedByChecks ?? []), run.step]
+    : run.passedByChecks;
+  return {
+    next: 'Step',
+    run: {
+      ...run,
+      step: run.step + 1,
+      passedByChecks,
+      pausedAt: undefined,
+      mostAvailable: undefined,
+      checks: undefined,
+    },
+  };
+}
+
+function awaitPauseEnd(run: Run, step: Step): Progress {
   if (step.pause === 'Approval') return { next: 'Wait', run, wait: { for: 'Approval', step: run.step } };
   const until = pauseEnd(run);
   return { next: 'Wait', run, wait: { for: 'Timer', until }, wakeAt: until };
 }
 
-function isPausing(run: Run, now: number): boolean {
-  return run.pausedAt !== undefined && run.approvedStep < run.step && now < pauseEnd(run);
+/** Every pod is new already, and a window that closes now should not leave the release hanging. */
+function addsNothingToFinish(run: Run, { replicas, pause }: Step): boolean {
+  const { steps, style = 'Partition' } = gateOf(run);
+  return style === 'Partition' && run.step === steps.length && replicas === '100%' && pause === 'None';
+}
+
+function isAutomatic(run: Run, policy: Policy | undefined): boolean {
+  return stepOf(run)?.pause === 'Approval' && policy?.automaticSteps.includes(run.step) === true;
+}
+
+function isPausing(run: Run, policy: Policy | undefined, now: number): boolean {
+  return (
+    !isAutomatic(run, policy) &&
+    run.pausedAt !== undefined &&
+    run.approvedStep < run.step &&
+    now < pauseEnd(run)
+  );
 }
 
 function pauseEnd(run: Run): number {
@@ -104,13 +159,13 @@ function pauseEnd(run: Run): number {
 }
 
 /** The deadline runs only while the agent itself has nothing to do, and never in a pause. */
-function awaitPods(run: Run, { rows, moving, deadlineSeconds, now }: StepFacts): Progress {
+function awaitPods(run: Run, { rows, moving, policy, deadlineSeconds, now }: StepFacts): Progress {
   const available = availableNewPods(run, rows);
   const started = sum(rows, ({ cell }) => (cell.revision === run.target.id ? cell.size : 0));
   const wait = isExact(rows) && available >= started ? TRAFFIC : PODS;
   const best = run.mostAvailable ?? 0;
   const mostAvailable = Math.max(available, best);
-  if (moving || isPausing(run, now)) {
+  if (moving || isPausing(run, policy, now)) {
     const wakeAt = moving ? undefined : pauseEnd(run);
     return { next: 'Wait', run: { ...run, mostAvailable, waitingSince: undefined }, wait, wakeAt };
   }

@@ -129,7 +129,6 @@ describe('an ordinary object', () => {
     [{ apiVersion: 'apps/../v1' }, 'apiVersion must look like'],
     [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'Release' }, 'written by the agent'],
     [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'AgentStatus' }, 'written by the agent'],
-    [{ apiVersion: 'gitweir.io/v1alpha1', kind: 'ReleasePolicy' }, 'not supported yet'],
     [{ apiVersion: 'rollouts.kruise.io/v1alpha1', kind: 'TrafficRouting' }, 'not supported'],
     [{ apiVersion: 'extensions/v1beta1', kind: 'Deployment' }, 'did you mean Deployment in apps/v1?'],
     [{ kind: 'Service', spec: { ports: [{ port: 80 }, { port: 80, protocol: 'TCP' }] } }, 'repeats 80/TCP'],
