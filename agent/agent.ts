@@ -58,7 +58,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
     onProgress,
     applier: new ObjectApplier(client, workloads.network, log),
     isSuspended: () => status.suspended,
-    onFetched: workloads.heedAborts.bind(workloads),
+    onFetched: workloads.preview.bind(workloads),
     onApplied: async (declaration) => {
       await workloads.lookForKruise();
       if (!status.suspended) workloads.declare(declaration);

@@ -8,6 +8,7 @@ import { WorkQueue } from '../kube/work-queue.js';
 import type { Declaration } from '../manifests/declaration.js';
 import { sameData } from '../manifests/digest.js';
 import { Network } from '../traffic/network.js';
+import { type Relabelling, SelectorGuard } from '../traffic/selector-guard.js';
 import { AGENT_LABEL } from './custody/marks.js';
 import { KruiseWatch } from './kruise-watch.js';
 import type { Obstacle } from './obstacle.js';
@@ -46,6 +47,8 @@ export class WorkloadController {
   #approvals: Declaration['approvals'] = new Map();
   #withheld?: Declaration['withheld'];
   #suspended = false;
+  /** Of the newest commit, which may not be declared yet. */
+  #gated: Declaration['workloads'] = [];
 
   constructor({ onProgress, ...options }: ControllerOptions) {
     const { client, log } = options;
@@ -54,7 +57,13 @@ export class WorkloadController {
         this.#queue.add(key);
     };
     const store = new WorkloadStore(client, log, changed);
+    const selectors = new SelectorGuard({
+      client,
+      onChange: changed,
+      relabellingsIn: (namespace) => this.#relabellingsIn(namespace),
+    });
     const network = new Network({
+      selectors,
       client,
       log,
       claimsIn: (namespace) => store.claimsIn(namespace),
@@ -66,6 +75,7 @@ export class WorkloadController {
       ...options,
       store,
       network,
+      selectors,
       wake: changed,
       kruise: new KruiseWatch(client, log, changed),
     };
@@ -99,8 +109,9 @@ export class WorkloadController {
     await this.#queue.stop();
   }
 
-  /** An abort does not wait for the rest of its commit. */
-  heedAborts({ approvals }: Declaration): void {
+  /** Takes a first look at a commit whose objects are yet to be applied. An abort does not wait for them. */
+  preview({ approvals, workloads }: Declaration): void {
+    this.#gated = workloads.filter(({ spec }) => spec.rollout);
     this.#approvals = approvals;
     for (const [key, approval] of approvals) {
       if (approval.decision !== 'abort') continue;
@@ -187,6 +198,17 @@ export class WorkloadController {
       if (!(error instanceof ApiError) || error.status !== 0) settle({ error: (error as Error).message });
       throw error;
     }
+  }
+
+  #relabellingsIn(namespace: string): Relabelling[] {
+    return this.#gated
+      .filter(({ spec }) => spec.deployment.metadata.namespace === namespace)
+      .map(({ key, spec }) => {
+        const { release, deployment } = this.#world.store.observe(key);
+        const stable =
+          deployment && (release?.status?.ledger.stable ?? deployment.spec).template.metadata?.labels;
+        return { key, stable, declared: spec.deployment.spec.template.metadata?.labels };
+      });
   }
 
   #reconcilerOf(key: string): Reconciler {

@@ -36,7 +36,7 @@ export function rivalsOf(objects: KruiseObject[]): Rivals | undefined {
   });
   const cloneSet = objects.find(({ kind }) => kind === 'CloneSet');
   const afterwards = cloneSet
-    ? "; delete the CloneSet's pods once the Deployment of the same name is available"
+    ? '; once the Deployment of the same name is available, delete the old pods, which have the label apps.kruise.io/cloneset-instance-id'
     : '';
   return {
     advice: `Kruise still runs this workload. When it is in no release, run: ${commands.join(' && ')}${afterwards}`,

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { Discovery } from '../kube/discovery.js';
 import { keyOf } from '../kube/objects.js';
@@ -33,7 +34,9 @@ export class KruiseWatch {
       const served = await Promise.all(
         VERSIONS.map((version) => discovery.resolve(`${group}/${version}`, kind)),
       );
-      await this.#follow(kind, served.find(Boolean));
+      const resources = served.filter((resource) => resource !== undefined);
+      if (resources.length === 0) this.#drop(kind);
+      for (const resource of resources) if (!this.#caches.has(kind)) await this.#follow(resource);
     };
     await Promise.all(KINDS.map(follow));
   }
@@ -46,22 +49,34 @@ export class KruiseWatch {
     return rivalsOf([...this.#caches.values()].flatMap((cache) => cache.indexed(key)));
   }
 
-  async #follow(kind: string, resource: Resource | undefined): Promise<void> {
-    const known = this.#caches.get(kind);
-    if (!resource) {
-      known?.stop();
-      this.#caches.delete(kind);
-      for (const object of known?.all() ?? []) this.#onChange(targetKey(object));
-      return;
-    }
+  /** A kind that cannot be listed, as when its conversion webhook went with Kruise, must not stop the agent. */
+  async #follow(resource: Resource): Promise<void> {
     const onChange = (object: KruiseObject): void => {
       this.#onChange(targetKey(object));
     };
-    const cache =
-      known ??
-      new WatchCache<KruiseObject>(this.#client, resource, { log: this.#log, indexBy: targetKey, onChange });
-    this.#caches.set(kind, cache);
-    await cache.start();
+    const cache = new WatchCache<KruiseObject>(this.#client, resource, {
+      log: this.#log,
+      indexBy: targetKey,
+      onChange,
+    });
+    try {
+      await cache.start();
+      this.#caches.set(resource.kind, cache);
+      for (const object of cache.all()) onChange(object);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status === 0) throw error;
+      this.#log.warn(
+        { resource, error: error.message },
+        'cannot list a Kruise kind, so its live objects block no workload',
+      );
+    }
+  }
+
+  #drop(kind: string): void {
+    const cache = this.#caches.get(kind);
+    cache?.stop();
+    this.#caches.delete(kind);
+    for (const object of cache?.all() ?? []) this.#onChange(targetKey(object));
   }
 }
 

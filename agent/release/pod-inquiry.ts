@@ -1,17 +1,20 @@
-import type { Release } from '../../schemas/types/release.js';
+import type { Ledger, Release } from '../../schemas/types/release.js';
 import type { KubeClient } from '../kube/client.js';
 import type { KubeObject, LabelSelector } from '../kube/objects.js';
 import { collectionPath, PODS } from '../kube/resources.js';
 import { selectorText } from '../kube/selector.js';
+import { sameData } from '../manifests/digest.js';
 import { servicesSelecting, survey, type Survey } from '../traffic/survey.js';
-import type { Decision } from './decide.js';
+import type { Decision, Facts } from './decide.js';
 import { anyPodLeaving } from './old-pods.js';
+import { routedRun } from './planner/exposure.js';
 
-/** Pods are not watched. This asks the two questions about them that a plan can wait on. */
+/** Pods are not watched. This asks the few questions about them that a release has. */
 export class PodInquiry {
   readonly #client: KubeClient;
   /** By UID, since Kubernetes may delete an empty ReplicaSet while its pods are still shutting down. */
   readonly #revisionOfCell = new Map<string, string>();
+  #surveyed: KubeObject[] = [];
 
   constructor(client: KubeClient) {
     this.#client = client;
@@ -32,11 +35,31 @@ export class PodInquiry {
     return anyPodLeaving(pods, { owners, waitForEver: spec.budget.recreate === true, now: Date.now() });
   }
 
-  async survey(
-    { metadata }: Release,
-    { plan: { ledger } }: Decision,
-    declared: KubeObject[],
-  ): Promise<Survey> {
+  /** Adds the Services that git has declared since the release pinned the others. */
+  async withNewServices(
+    release: Release,
+    { ledger }: Facts,
+    declaredNow: () => KubeObject[],
+  ): Promise<Ledger> {
+    const { traffic } = ledger;
+    // Whose a pod is can be told only after a first decision.
+    if (!traffic?.pin || !routedRun(ledger) || this.#revisionOfCell.size === 0) return ledger;
+    const declared = declaredNow();
+    const unpinned = servicesSelecting(declared, ledger.stable?.template.metadata?.labels).filter(
+      ({ metadata }) => !traffic.pinnedServices.includes(metadata.name),
+    );
+    if (unpinned.length === 0 || sameData(unpinned, this.#surveyed)) return ledger;
+    const found = await this.survey(release, ledger, declared);
+    this.#surveyed = unpinned;
+    if ('problem' in found) return ledger;
+    const added = unpinned.filter(({ metadata }) => found.pinnedServices.includes(metadata.name));
+    const pinnedServices = [...traffic.pinnedServices, ...added.map(({ metadata }) => metadata.name)];
+    // Until the ledger holds them, they have to be found again.
+    if (added.length > 0) this.#surveyed = [];
+    return { ...ledger, traffic: { ...traffic, pinnedServices, objects: [...traffic.objects, ...added] } };
+  }
+
+  async survey({ metadata }: Release, ledger: Ledger, declared: KubeObject[]): Promise<Survey> {
     const podLabels = ledger.stable?.template.metadata?.labels;
     const podsBehind = new Map<string, KubeObject[]>();
     for (const {

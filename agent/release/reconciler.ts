@@ -4,9 +4,10 @@ import { isSuspended } from '../gates/emergency.js';
 import type { Prometheus } from '../gates/prometheus.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
-import type { Deployment } from '../kube/objects.js';
+import type { Deployment, KubeObject } from '../kube/objects.js';
 import { sameData } from '../manifests/digest.js';
 import type { Network } from '../traffic/network.js';
+import type { SelectorGuard } from '../traffic/selector-guard.js';
 import { ApplyLog, RETRY_REFUSED_MS } from './apply-log.js';
 import { AGENT_LABEL, isHeld } from './custody/marks.js';
 import { plainWrites } from './custody/next-writes.js';
@@ -28,6 +29,7 @@ export interface Surroundings {
   client: KubeClient;
   store: WorkloadStore;
   network: Network;
+  selectors: SelectorGuard;
   kruise: KruiseWatch;
   prometheus: Prometheus | undefined;
   /** Asks for another round. */
@@ -76,7 +78,8 @@ export class Reconciler {
     }
     if (release && isSuspended(release))
       return this.#govern(observed, release, suspended(this.#key, declared));
-    if ('doubt' in declared) return release ? this.#govern(observed, release, declared) : { again: false };
+    if ('doubt' in declared)
+      return release ? this.#govern(observed, release, declared) : this.#leave(declared.doubt);
 
     const { spec } = declared;
     if (!release && !this.#needsRelease(spec, deployment)) return this.#keepPlain(spec, deployment);
@@ -86,6 +89,13 @@ export class Reconciler {
       current,
       await this.#check.wordOf(spec, this.#ledgerOf(current), deployment),
     );
+  }
+
+  /** A Release that is deleted after git dropped its workload must not leave a pin behind. */
+  async #leave({ reason }: Obstacle): Promise<Round> {
+    const [namespace = '', name = ''] = this.#key.split('/');
+    if (reason === 'Undeclared' && this.#ledger.traffic) await this.#world.network.abandon(namespace, name);
+    return { again: false };
   }
 
   #needsRelease(spec: ReleaseSpec, deployment: Deployment | undefined): boolean {
@@ -133,18 +143,16 @@ export class Reconciler {
   }
 
   async #decide(observed: Observed, release: Release, word: Word): Promise<Decision> {
-    const facts = this.#factsOf(observed, release, word);
+    const declared = (): KubeObject[] => this.#world.network.declaredIn(release.metadata.namespace ?? '');
+    const known = this.#factsOf(observed, release, word);
+    const facts = { ...known, ledger: await this.#pods.withNewServices(release, known, declared) };
     const decision = decide(facts);
     this.#pods.remember(decision);
     const question = decision.plan.wait?.for;
     if (question === 'OldPods')
       return decide({ ...facts, oldPodsLeaving: await this.#pods.oldPodsLeaving(release, decision) });
     if (question !== 'Survey') return decision;
-    const survey = await this.#pods.survey(
-      release,
-      decision,
-      this.#world.network.declaredIn(release.metadata.namespace ?? ''),
-    );
+    const survey = await this.#pods.survey(release, decision.plan.ledger, declared());
     if ('problem' in survey)
       return decide({ ...facts, setback: { reason: 'CannotRoute', message: survey.problem } });
     return decide({ ...facts, network: { ...facts.network, survey } });
@@ -166,13 +174,14 @@ export class Reconciler {
       },
       network: {
         shows: (record) => network.shows(namespace, store.claimOf(release, record)),
+        canaryStillServes: (record) => network.canaryStillServes(namespace, record),
         canaryHasEndpoints: (record) => network.canaryHasEndpoints(namespace, record),
       },
       readings: this.#policy.readings,
       closure: this.#policy.closure(release.spec.policy, now),
       rivals: kruise.rivalsOf(this.#key),
       guardsMissing: guardsMissing(),
-      applyRefusal: this.#applies.refusal,
+      applyRefusal: this.#applies.refusal ?? this.#world.selectors.refusalFor(this.#key),
       setback: this.#refusedWrite ?? this.#refusedRoute,
       isDue: (apply) => this.#applies.isDue(apply, observed, now),
       isDrift: (template) => this.#applies.isDrift(template),

@@ -4,6 +4,7 @@ import type { Deployment, ReplicaSet } from '../kube/objects.js';
 import { adopt, fitToSelector, obstacleToAdoption } from './custody/adopt.js';
 import type { Rivals } from './kruise-rivals.js';
 import type { Obstacle } from './obstacle.js';
+import { abort } from './planner/ledger.js';
 import { takeIntent } from './planner/plan.js';
 
 /** Git's word on a workload, checked by the API server; or why there is none to act on. */
@@ -35,7 +36,8 @@ export function takeWord(hearing: Hearing): { word: Word; ledger: Ledger } {
     ...serveRequests(hearing.ledger, metadata.annotations ?? {}, spec.revision),
     inheritedReplicas,
   };
-  if ('doubt' in word) return { word, ledger: takeIntent(ledger, undefined, word.approval) };
+  if ('doubt' in word)
+    return { word, ledger: takeIntent(endIfGone(ledger, word.doubt, deployment), undefined, word.approval) };
 
   const { revision } = word;
   const stable = deployment
@@ -48,6 +50,12 @@ export function takeWord(hearing: Hearing): { word: Word; ledger: Ledger } {
       { revision, rollout: spec.rollout, approval: spec.approval, gateRollbacks: spec.policy?.gateRollbacks },
     ),
   };
+}
+
+/** Its Services would otherwise stay pinned to pods that no longer exist. */
+function endIfGone(ledger: Ledger, { reason }: Obstacle, deployment: Deployment | undefined): Ledger {
+  if (reason !== 'Undeclared' || deployment || !ledger.run) return ledger;
+  return abort(ledger, ledger.run.target.id, 'git dropped the workload, and its Deployment is gone');
 }
 
 function doubtIn({ release, ledger, deployment, word, rivals }: Hearing): Word | undefined {

@@ -27,7 +27,11 @@ export function standingOf(circumstances: Circumstances): Standing {
   const { run, aborted, stable } = plan.ledger;
   if (obstacle && (run || !stable || !isSilence(obstacle))) return { phase: 'Blocked', ...obstacle };
   if (aborted) {
-    const message = `revision ${aborted.revision} is aborted: ${aborted.cause}; commit a fix, a revert or: gitweir retry ${key}`;
+    const next =
+      isExact(plan.rows) && !plan.ledger.traffic
+        ? `commit a fix, a revert or: gitweir retry ${key}`
+        : `still going back: ${podsAwaited(plan.rows, stable?.id ?? '')}`;
+    const message = `revision ${aborted.revision} is aborted: ${aborted.cause}; ${next}`;
     return { phase: 'Aborted', reason: 'Aborted', message };
   }
   return run ? inFlight(run, circumstances) : atRest(circumstances);

@@ -45,7 +45,7 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     ...stepOf(plan),
     replicas,
     pods: `${sum(rows, ({ cell, beside }) => (beside ? 0 : cell.available))}/${replicas}`,
-    traffic: ledger.traffic?.route && describeRoute(ledger.traffic.route),
+    traffic: routeInForce(ledger, release),
     checks: ledger.run?.checks,
     rolloutId: release.spec.rolloutId,
     subsets: subsetsOf(plan),
@@ -59,6 +59,12 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     ),
     ledger,
   };
+}
+
+/** Until the cluster shows a change of route, the one before it still counts. */
+function routeInForce({ traffic }: Plan['ledger'], { status }: Release): string | undefined {
+  if (traffic?.pending.includes('Route') && traffic.appliedAt === undefined) return status?.traffic;
+  return traffic?.route && describeRoute(traffic.route);
 }
 
 function stepOf({ ledger: { run } }: Plan): Pick<ReleaseStatus, 'currentStepIndex' | 'step'> {
@@ -104,6 +110,8 @@ function warningsOf({ release: { spec }, plan: { ledger, rows }, obstacle }: Sta
       `Rollout ${ledger.gate.name} is gone or disabled; its steps hold until git declares the stable template`,
     );
   }
+  if (ledger.run?.stableIsDown && ledger.run.gate?.routings)
+    warnings.push('no stable pod works, so no step is routed: requests go to any pod that is ready');
   const spreads = (revision: string): boolean =>
     [ledger.stable, ledger.run?.target].some((known) => known?.id === revision && known.subsets.length > 0);
   const beyond = sum(rows, ({ cell, wanted, beside }) =>

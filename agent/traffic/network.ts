@@ -21,6 +21,7 @@ import {
   ROUTED_LABEL,
 } from './overlay.js';
 import { RoutedObjects } from './routed-objects.js';
+import type { SelectorGuard } from './selector-guard.js';
 
 export interface NetworkOptions {
   client: KubeClient;
@@ -28,6 +29,7 @@ export interface NetworkOptions {
   /** Of all releases in a namespace, as their Releases are stored. */
   claimsIn: (namespace: string) => Claim[];
   onChange: (namespace: string) => void;
+  selectors: SelectorGuard;
 }
 
 const ROUTABLE_KINDS = new Set(['Service', 'Ingress', 'HTTPRoute', 'VirtualService', 'DestinationRule']);
@@ -64,6 +66,7 @@ export class Network {
   declare(object: KubeObject): Promise<void> {
     const { namespace = '' } = object.metadata;
     return this.#turns.take(identityOf(object), async () => {
+      if (isService(object)) await this.#options.selectors.check(object);
       await this.#apply(overlaid(object, this.#options.claimsIn(namespace)));
       this.#declared.set(identityOf(object), object);
       this.#options.onChange(namespace);
@@ -71,12 +74,15 @@ export class Network {
   }
 
   undeclare(object: KubeObject): void {
+    this.#options.selectors.forget(object);
     this.#declared.delete(identityOf(object));
     this.#applied.delete(identityOf(object));
   }
 
   declaredIn(namespace: string): KubeObject[] {
-    return [...this.#declared.values()].filter(({ metadata }) => metadata.namespace === namespace);
+    return [...this.#declared.values()]
+      .filter(({ metadata }) => metadata.namespace === namespace)
+      .sort((left, right) => (identityOf(left) < identityOf(right) ? -1 : 1));
   }
 
   /** A record's copy stands in while git cannot be read, or no longer has the object. */
@@ -90,16 +96,27 @@ export class Network {
     const copies = claim?.traffic.objects ?? [];
     for (const copy of copies) await this.#routed.watch(await this.#resourceOf(copy));
     const { wanted, surplus } = this.#generated(namespace, workload, claim);
-    let wrote = false;
-    // A Service exists before a route names it, and until no route does.
-    for (const services of [true, false]) {
+    const write = async (services: boolean): Promise<boolean> => {
+      const writes: boolean[] = [];
       for (const object of wanted.filter((each) => isService(each) === services))
-        wrote = (await this.#generate(object)) || wrote;
+        writes.push(await this.#generate(object));
       for (const copy of copies.filter((each) => isService(each) === services))
-        wrote = (await this.#overlay(copy)) || wrote;
-    }
-    for (const object of surplus) await this.#delete(object);
-    return wrote || surplus.length > 0;
+        writes.push(await this.#overlay(copy));
+      return writes.includes(true);
+    };
+    // A Service exists before a route names it, and until no route does. Withdrawing a route waits for nothing.
+    for (const route of surplus.filter((object) => !isService(object))) await this.#delete(route);
+    const isWithdrawing = claim?.traffic.pending.includes('Route') === true && !claim.traffic.route;
+    const wrote = [await write(!isWithdrawing), await write(isWithdrawing)];
+    for (const service of surplus.filter(isService)) await this.#delete(service);
+    return wrote.includes(true) || surplus.length > 0;
+  }
+
+  /** For a workload whose Release is gone for good: takes the marks off whatever no other release claims. */
+  async abandon(namespace: string, workload: string): Promise<void> {
+    for (const object of this.declaredIn(namespace).filter((each) => this.#routed.live(each)))
+      await this.#overlay(object);
+    await this.enforce(namespace, workload);
   }
 
   /** Whether the cluster holds all that a record says, and the EndpointSlices have followed. */
@@ -122,7 +139,13 @@ export class Network {
   canaryHasEndpoints(namespace: string, traffic: Traffic): boolean {
     return canaryServicesOf(traffic)
       .map((name) => `${namespace}/${name}`)
-      .every((key) => this.#routed.slicesFollow(key, canaryMark(traffic)) && this.#routed.hasReadyPods(key));
+      .every(
+        (key) => this.#routed.slicesFollow(key, canaryMark(traffic)) && this.#routed.hasPods(key, 'ready'),
+      );
+  }
+
+  canaryStillServes(namespace: string, traffic: Traffic): boolean {
+    return canaryServicesOf(traffic).some((name) => this.#routed.hasPods(`${namespace}/${name}`, 'serving'));
   }
 
   #generated(

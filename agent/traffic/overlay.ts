@@ -63,7 +63,7 @@ export function overlaid(declared: KubeObject, claims: Claim[]): KubeObject {
 
 /** The canary Services of a release, and then the routes that it generates. */
 export function generated({ workload, traffic, owner }: Claim, declared: KubeObject[]): KubeObject[] {
-  if (traffic.closing) return [];
+  if (traffic.closing || !owner) return [];
   const services = declared
     .filter(isService)
     .filter(({ metadata }) => canaryServicesOf(traffic).includes(canaryServiceName(metadata.name)))
@@ -80,7 +80,7 @@ export function generated({ workload, traffic, owner }: Claim, declared: KubeObj
     metadata: {
       ...metadata,
       annotations: { ...metadata.annotations, [WORKLOAD_ANNOTATION]: workload },
-      ownerReferences: owner && [owner],
+      ownerReferences: [owner],
     },
   }));
 }

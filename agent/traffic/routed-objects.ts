@@ -7,7 +7,7 @@ import { WORKLOAD_ANNOTATION } from '../release/custody/marks.js';
 import { isService, ROUTED_LABEL } from './overlay.js';
 
 interface EndpointSlice extends KubeObject {
-  endpoints?: { conditions?: { ready?: boolean } }[] | null;
+  endpoints?: { conditions?: { ready?: boolean; serving?: boolean } }[] | null;
 }
 
 /** Watches the objects that releases have changed or generated, and those Services' EndpointSlices. */
@@ -71,10 +71,10 @@ export class RoutedObjects {
     );
   }
 
-  hasReadyPods(service: string): boolean {
+  hasPods(service: string, condition: 'ready' | 'serving'): boolean {
     return this.#slices
       .indexed(service)
-      .some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready !== false));
+      .some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.[condition] !== false));
   }
 }
 

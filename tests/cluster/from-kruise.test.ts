@@ -58,7 +58,15 @@ describe.concurrent('moving over from Kruise', () => {
       { apiVersion: live.apiVersion, kind: live.kind, name: 'web', uid: live.metadata.uid, controller: true },
     ];
     for (let pod = 0; pod < 5; pod += 1) {
-      const metadata = { generateName: 'kruise-', labels: { app: 'web' }, ownerReferences };
+      const metadata = {
+        generateName: 'kruise-',
+        labels: {
+          app: 'web',
+          'pod-template-hash': '5d9c',
+          'apps.kruise.io/cloneset-instance-id': `id${pod}`,
+        },
+        ownerReferences,
+      };
       await scene.lab.request('POST', scene.path('pods'), { metadata, spec: live.spec.template.spec });
     }
     await scene.runs({ v1: 5 });
@@ -73,7 +81,7 @@ describe.concurrent('moving over from Kruise', () => {
     expect(scene.monitor.pods().filter(isReady)).toHaveLength(10);
     expect(scene.podNames()).toEqual(expect.arrayContaining(kruisePods));
 
-    await scene.kubectl('delete', 'pods', '--selector', 'app=web,!pod-template-hash');
+    await scene.kubectl('delete', 'pods', '--selector', 'app=web,apps.kruise.io/cloneset-instance-id');
     await scene.agent.kill();
     scene.startAgent();
     await scene.sync({});

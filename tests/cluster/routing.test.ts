@@ -13,7 +13,7 @@ import {
   WEIGHTED_STEPS,
 } from './support/routed-web.js';
 import { test } from './support/scene.js';
-import { deploymentOf, toYaml, Web } from './support/web.js';
+import { deploymentOf, rolling, toYaml, Web } from './support/web.js';
 
 const pinOf = async (scene, service = 'web') =>
   (await scene.get('services', service)).spec.selector['pod-template-hash'];
@@ -53,8 +53,8 @@ describe.concurrent('a routing step', () => {
     const { targetRevision } = await scene.pausesAt(1, { v1: 3, v2: 1 });
 
     const order = [
-      'patch services/web',
       'patch services/metrics',
+      'patch services/web',
       `create replicasets/web-${targetRevision}`,
       'patch ingresses/web-canary',
     ];
@@ -272,5 +272,66 @@ describe.concurrent('going back from a routing step', () => {
       ...new Set((await writesSince(scene, earlier)).filter((write) => order.includes(write))),
     ]).toEqual(order);
     await leavesNoTrace(scene);
+  });
+
+  test('leaves no pin behind when git drops the workload and it is deleted', async ({ scene }) => {
+    await routedCanary(scene);
+    await scene.sync({ 'web/deployment.yaml': null, 'web/rollout.yaml': null });
+    for (const pod of scene.monitor.pods()) scene.monitor.excuse(pod);
+    await scene.kubectl('delete', 'release/web', 'deployment/web');
+    await leavesNoTrace(scene);
+  });
+
+  test("keeps a fix's pods, unpinned, when the stable ones have died and another fix follows", async ({
+    scene,
+  }) => {
+    const web = await routedCanary(scene, { style: 'Canary' });
+    for (const pod of scene.monitor.pods().filter((each) => versionOf(each) === 'v1')) {
+      await scene.lab.request('PATCH', scene.path('pods', pod.metadata.name), {
+        metadata: { annotations: { 'lab.gitweir.io/ready': 'false' } },
+      });
+    }
+    await scene.releaseReports({ pods: '0/4' });
+    // The fewest that may serve is now one.
+    scene.monitor.allow('v3');
+    await web.commit({ version: 'v3', strategy: rolling(1, 3) });
+    scene.monitor.settle();
+    await scene.releaseReports({
+      phase: 'AwaitingApproval',
+      warnings: [expect.stringContaining('no stable pod works')],
+    });
+    expect(await pinOf(scene)).toBeUndefined();
+    await scene.decide('approve', '--all');
+    await scene.restsAt({ v3: 4 });
+  });
+});
+
+describe.concurrent('a commit to the Services', () => {
+  test('is refused if it would cut off the stable pods, and a new Service is pinned like the others', async ({
+    scene,
+  }) => {
+    const web = await routedCanary(scene);
+    const [service, ingress] = web.settings.objects;
+    await web.commit({ objects: [service, ingress, serviceOf(scene.namespace, 'admin', { app: 'web' })] });
+    await eventually(async () => expect(await pinOf(scene, 'admin')).toBe(hashOf(scene, 'v1')));
+
+    const labels = { app: 'web', tier: 'front' };
+    const template = {
+      ...deploymentOf(scene.namespace, { version: 'v3' }).spec.template,
+      metadata: { labels },
+    };
+    await scene.syncWithErrors(
+      web.files({ spec: { template }, objects: [serviceOf(scene.namespace, 'web', labels), ingress] }),
+    );
+    await scene.releaseReports({
+      phase: 'Blocked',
+      message: expect.stringContaining('would cut off the stable pods'),
+    });
+    await leavesNoTrace(scene);
+    expect((await scene.get('services')).spec.selector).toEqual({ app: 'web' });
+
+    scene.monitor.allow('v3', 1);
+    await web.commit({ objects: [service, ingress] });
+    await scene.pausesAt(1, { v1: 3, v3: 1 });
   });
 });

@@ -175,7 +175,11 @@ describe.concurrent('bad input', () => {
       'web/bad.yaml': '[',
       ...decision({ revision, decision: 'approve', step: 2 }),
     });
-    await scene.releaseReports({ phase: 'Blocked', currentStepIndex: 1, approval: { accepted: false } });
+    await scene.releaseReports({
+      phase: 'Blocked',
+      currentStepIndex: 1,
+      approval: { accepted: false, reason: 'NothingToDecide' },
+    });
     await aWhile();
 
     await scene.syncWithErrors(decision({ revision, decision: 'abort' }));

@@ -24,7 +24,7 @@ async function nextAnswers(load, request, count) {
 
 describeEachVia((via) => {
   describe.concurrent.each(['Partition', 'Canary', 'BlueGreen'])('a %s release', (style) => {
-    test('loses no request to a third revision, an abort, a revert or a promotion', async ({
+    test('loses no request to a third revision, an abort, a revert, a promotion or a rollback', async ({
       scene,
       onTestFinished,
     }) => {
@@ -38,11 +38,14 @@ describeEachVia((via) => {
       const load = startLoad([anyone, anyone, anyone, tester], 32, { onTestFinished });
       const openedAt = {};
 
+      // On a busy machine Traefik may take longer than the grace period to follow.
+      const testersGet = (version) =>
+        eventually(async () => expect(await nextAnswers(load, tester, 5)).toEqual({ [version]: 5 }));
       async function headerOnly(version) {
         scene.monitor.allow(version, 1);
         await web.commit({ version });
         await scene.releaseReports({ phase: 'AwaitingApproval', currentStepIndex: 1, traffic: 'matches' });
-        expect(await nextAnswers(load, tester, 5)).toEqual({ [version]: 5 });
+        await testersGet(version);
       }
       async function weighted(version) {
         await headerOnly(version);
@@ -58,7 +61,7 @@ describeEachVia((via) => {
       async function runsOnly(version) {
         await leavesNoTrace(scene);
         await scene.runs(subsets ? { [`common ${version}`]: 1, [`spot ${version}`]: 3 } : { [version]: 4 });
-        expect(await nextAnswers(load, tester, 5)).toEqual({ [version]: 5 });
+        await testersGet(version);
       }
 
       await headerOnly('v2');
@@ -69,7 +72,7 @@ describeEachVia((via) => {
         expect(Math.abs(measured.v3 - 30)).toBeLessThanOrEqual(3);
         return measured;
       });
-      expect(await nextAnswers(load, tester, 5)).toEqual({ v3: 5 });
+      await testersGet('v3');
 
       await weighted('v4');
       await scene.decide('abort');
@@ -84,6 +87,9 @@ describeEachVia((via) => {
       await scene.decide('approve', '--all');
       await scene.releaseReports({ phase: 'Healthy' });
       await runsOnly('v6');
+
+      await web.commit({ version: 'v1' });
+      await runsOnly('v1');
 
       const outcomes = await load.stop();
       expect(lost(outcomes)).toEqual([]);

@@ -8,7 +8,7 @@ import { lost, startLoad } from './support/load.js';
 import { backendRef, httpRouteOf, serviceOf } from './support/routes.js';
 import { send, sendMany } from './support/send.js';
 import { answersWith, tally } from './support/site.js';
-import { describeVia } from './support/via.js';
+import { describeEachVia, describeVia } from './support/via.js';
 
 describe.concurrent('with real requests', () => {
   test('header-canary: only testers reach the three extra pods, and one approval promotes', async ({
@@ -33,6 +33,7 @@ describe.concurrent('with real requests', () => {
     scene.monitor.allow('v2', 3);
     await scene.sync({ 'api.yaml': files['api.yaml'].replace('api:v1', 'api:v2') });
     await scene.pausesAt(1, { v1: 6, v2: 3 });
+    await answersWith({ ...anyone[0], headers: { 'User-Agent': 'test' } }, 'v2');
     for (const [request, port] of [
       [anyone[0], 8080],
       [anyone[1], 8081],
@@ -67,8 +68,8 @@ describe.concurrent('with real requests', () => {
     expect(lost(await load.stop())).toEqual([]);
   });
 
-  describeVia('gateway', (via) => {
-    test.for([1, 2])(
+  describeEachVia((via) => {
+    test.for(via === 'ingress' ? [1] : [2])(
       'a step that covers all %i replicas keeps a stable pod behind the stable Service',
       async (replicas, { scene, onTestFinished }) => {
         const web = new Web(scene);
@@ -87,13 +88,15 @@ describe.concurrent('with real requests', () => {
         await scene.pausesAt(1, { v1: 1, v2: replicas });
         await scene.decide('approve', '--step', '1');
         await scene.pausesAt(2, { v1: 1, v2: replicas });
-        expect(await tally(request, 10)).toEqual({ v2: 10 });
+        await eventually(async () => expect(await tally(request, 10)).toEqual({ v2: 10 }));
         await scene.decide('approve', '--all');
         await scene.restsAt({ v2: replicas });
         expect(lost(await load.stop())).toEqual([]);
       },
     );
+  });
 
+  describeVia('gateway', (via) => {
     test('two Rollouts share one route, whose other rules and weights survive', async ({ scene }) => {
       const { namespace } = scene;
       const host = `${namespace}.test`;
@@ -136,18 +139,21 @@ describe.concurrent('with real requests', () => {
 
       await scene.sync({ ...web.files({ version: 'v2' }), ...shop.files({ version: 's2' }) });
       await scene.agentReports({ counts: { waiting: 2 } });
-      const replies = await sendMany({ host, via }, 16);
-      const marked = replies.filter(({ body }) => body.headers['x-canary'] === 'web');
-      expect(new Set(marked.map(({ body }) => body.image))).toEqual(new Set(['example.test/web:v2']));
       // Traefik's rotation is exact, but starts anew whenever another test changes a route.
       await eventually(async () =>
         expect(await tally({ host, via }, 40)).toEqual({ v1: 15, v2: 15, s1: 5, s2: 5 }),
       );
+      const marked = (await sendMany({ host, via }, 16)).filter(
+        ({ body }) => body.headers['x-canary'] === 'web',
+      );
+      expect(new Set(marked.map(({ body }) => body.image))).toEqual(new Set(['example.test/web:v2']));
       expect((await send({ host, via, path: '/old' })).status).toBe(302);
 
       await web.commit({ version: 'v1' });
       await scene.runs({ v1: 2, s1: 1, s2: 1 });
-      expect(Object.keys(await tally({ host, via }, 32)).sort()).toEqual(['s1', 's2', 'v1']);
+      await eventually(async () =>
+        expect(Object.keys(await tally({ host, via }, 32)).sort()).toEqual(['s1', 's2', 'v1']),
+      );
       await shop.commit({ version: 's1' });
       await leavesNoTrace(scene);
       await eventually(async () => expect(await liveRules()).toEqual(declared));

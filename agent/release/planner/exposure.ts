@@ -1,5 +1,5 @@
 import type { Ledger, Run, Traffic } from '../../../schemas/types/release.js';
-import { gateOf, isPromoting, stepOf } from './stage.js';
+import { gateOf, isPromoting, routeOf } from './stage.js';
 
 // What the Services and routes demand of the pods. A change counts as in force from the moment it is
 // decided, and as undone only once it has reached every proxy.
@@ -27,13 +27,13 @@ export function needsStablePod(ledger: Ledger): boolean {
   const isPinned =
     traffic !== undefined &&
     (!run || traffic.pin?.revision === stable?.id || traffic.pending.includes('Pin'));
-  return isPinned || (run !== undefined && stepOf(run)?.route !== undefined);
+  return isPinned || (run !== undefined && routeOf(run) !== undefined);
 }
 
 /** No new pod may start until the Services select what this step says. */
 export function awaitsPin(run: Run, traffic: Traffic | undefined): boolean {
   if (isPromoting(run) && (run.switched || gateOf(run).style === 'BlueGreen')) return false;
-  const wantsPin = stepOf(run)?.route !== undefined;
+  const wantsPin = routeOf(run) !== undefined;
   return (traffic?.pin !== undefined) !== wantsPin || traffic?.pending.includes('Pin') === true;
 }
 

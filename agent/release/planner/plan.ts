@@ -48,7 +48,7 @@ export function planRelease(before: Ledger, situation: Situation): Plan {
   const outcome = progress(run, {
     ...situation,
     rows,
-    moving: resizes.length > 0 || ledger.traffic?.appliedAt !== undefined,
+    moving: resizes.length > 0,
     steered: isSteered(run, ledger.traffic),
     oldPodsLeaving: situation.oldPodsLeaving ?? true,
   });
@@ -94,7 +94,7 @@ function routeAndSize(before: Ledger, stable: Revision, situation: Situation): P
   }
   if (!settled.traffic) return { ledger: settled, ...sizeCells(settled, stable, situation, false) };
 
-  const retreat = { ...situation, stable: stable.id, hasSuccessor: settled.run !== undefined };
+  const retreat = { ...situation, stable: stable.id, stableIsDown: settled.run?.stableIsDown === true };
   const traffic = steerBack(settled.traffic, retreat);
   const ledger = { ...settled, traffic };
   const wakeAt = earliest(settlesAt(traffic), nextPatienceEnd(traffic, retreat));

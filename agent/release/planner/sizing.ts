@@ -1,7 +1,7 @@
 import type { Budget, Ledger, Revision } from '../../../schemas/types/release.js';
 import { sum } from '../amount.js';
 import { type Allowance, type Allowances, allowancesOf } from './allowance.js';
-import type { Cell } from './cell.js';
+import { availableIn, type Cell, footprint } from './cell.js';
 import { isRouted, needsStablePod, routedRun } from './exposure.js';
 import { type Limits, limitsOf } from './limits.js';
 import { planResizes, type Resize } from './resize.js';
@@ -42,7 +42,17 @@ export function sizeCells(ledger: Ledger, stable: Revision, workload: Workload, 
     { allowance: inPlace, routed: beside ? undefined : routed },
   );
   const extra = sizeBeside({ ...workload, cells: workload.cells.filter(isBeside) }, beside, routed);
-  return { rows: [...replicas.rows, ...extra.rows], resizes: [...replicas.resizes, ...extra.resizes] };
+  const lastHope = run?.stableIsDown
+    ? extra.rows.filter((row) => isLastHope(row, run.target.id, workload.cells))
+    : [];
+  for (const row of lastHope) row.wanted = row.cell.size;
+  const extraResizes = extra.resizes.filter(({ cell }) => !lastHope.some((row) => row.cell === cell));
+  return { rows: [...replicas.rows, ...extra.rows], resizes: [...replicas.resizes, ...extraResizes] };
+}
+
+/** A superseded canary's working pods, while neither a stable pod nor one of its successor works. */
+function isLastHope({ cell }: Row, target: string, cells: Cell[]): boolean {
+  return cell.revision !== target && cell.available > 0 && availableIn(cells, target) === 0;
 }
 
 function sizeReplicas(
@@ -69,7 +79,11 @@ function sizeBeside(
   const rows = allowance
     ? layOutBeside(allowance, replicas, cells)
     : cells.map((cell) => ({ cell, wanted: cell.revision === routed ? cell.size : 0 }));
-  const limits = { surge: 0, maxPods: sum(rows, ({ wanted }) => wanted), minAvailable: 0 };
+  // Another revision's extra pods take no room from this one's.
+  const others = sum(rows, ({ cell }) =>
+    allowance && cell.revision !== allowance.target.id ? footprint(cell) : 0,
+  );
+  const limits = { surge: others, maxPods: sum(rows, ({ wanted }) => wanted) + others, minAvailable: 0 };
   const resizes = planResizes({ rows, limits, allowance, serving: [routed], stableRevision: '' });
   return { rows: rows.map((row) => ({ ...row, beside: true })), resizes };
 }

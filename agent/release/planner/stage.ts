@@ -1,4 +1,4 @@
-import type { Gate, Run, Step } from '../../../schemas/types/release.js';
+import type { Gate, Route, Run, Step } from '../../../schemas/types/release.js';
 
 const NO_STEPS: Gate = { name: '', steps: [] };
 
@@ -9,6 +9,11 @@ export function gateOf({ gate = NO_STEPS }: Run): Gate {
 /** Undefined before the first step and after the last. */
 export function stepOf(run: Run): Step | undefined {
   return gateOf(run).steps[run.step - 1];
+}
+
+/** With no stable pod working, a pin would only keep requests from the fix. The step then runs as a plain one. */
+export function routeOf(run: Run): Route | undefined {
+  return run.stableIsDown ? undefined : stepOf(run)?.route;
 }
 
 export function isPromoting(run: Run): boolean {

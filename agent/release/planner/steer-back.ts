@@ -2,16 +2,17 @@ import type { Budget, Traffic } from '../../../schemas/types/release.js';
 import { availableIn, type Cell, footprint } from './cell.js';
 import { limitsOf } from './limits.js';
 import { timeText } from './stage.js';
-import { pinTo } from './steer.js';
-import { closed, withPin, withRoute } from './traffic-record.js';
+import { pinTo, undo } from './steer.js';
+import { closed, type NetworkView, withPin, withRoute } from './traffic-record.js';
 
 export interface Retreat {
   stable: string;
   replicas: number;
   budget: Budget;
   cells: Cell[];
-  /** Another revision is waiting to start. */
-  hasSuccessor: boolean;
+  network: NetworkView;
+  /** Another revision is waiting to start, and no stable pod works. */
+  stableIsDown: boolean;
   deadlineSeconds: number;
   now: number;
 }
@@ -24,24 +25,35 @@ export function steerBack(record: Traffic, retreat: Retreat): Traffic {
   if (record.closing) return record;
   const { stable, cells, now } = retreat;
   const traffic = { ...record, refillingSince: record.refillingSince ?? timeText(now) };
+  // There is nothing to go back to. The withdrawn pods serve unpinned until their successors do.
+  if (retreat.stableIsDown) return undo(withPin(traffic, undefined), true);
   const repinned = withPin(traffic, traffic.pin && pinTo(stable, cells));
   if (traffic.route || traffic.pin?.revision === traffic.revision) {
     const mayMove = isRefilled(traffic, retreat) || availableIn(cells, traffic.revision) === 0;
     return mayMove ? withRoute(repinned, undefined) : traffic;
   }
-  // Unpinned any sooner, the Services would hand the withdrawn pods requests that they were never to get.
-  const podsRemain = cells.some((cell) => cell.revision === traffic.revision && footprint(cell) > 0);
-  const mustWait = traffic.pin
-    ? podsRemain || repinned.pending.includes('Route')
-    : repinned.pending.length > 0;
-  return mustWait ? repinned : closed(traffic);
+  return mayClose(repinned, retreat) ? closed(traffic) : repinned;
 }
 
-/** The stable pods are overdue. Unless the withdrawn ones are all that serves and nothing follows, these go anyway. */
-export function hasGivenUp({ refillingSince }: Traffic, retreat: Retreat): boolean {
-  const { cells, stable, hasSuccessor, deadlineSeconds, now } = retreat;
-  const overdue = now >= Date.parse(refillingSince ?? '') + deadlineSeconds * 1000;
-  return overdue && (hasSuccessor || availableIn(cells, stable) > 0);
+function mayClose(traffic: Traffic, retreat: Retreat): boolean {
+  if (!traffic.pin) return traffic.pending.length === 0;
+  return !traffic.pending.includes('Route') && !podsRemain(traffic, retreat);
+}
+
+/** Unpinned while one of them serves, even on its way out, the Services would hand it requests that it was never to get. */
+function podsRemain(traffic: Traffic, { cells, network }: Retreat): boolean {
+  return (
+    cells.some((cell) => cell.revision === traffic.revision && footprint(cell) > 0) ||
+    network.canaryStillServes(traffic)
+  );
+}
+
+/** The stable pods are overdue. Unless the withdrawn ones are all that serves, these go anyway. */
+export function hasGivenUp(
+  { refillingSince }: Traffic,
+  { cells, stable, deadlineSeconds, now }: Retreat,
+): boolean {
+  return now >= Date.parse(refillingSince ?? '') + deadlineSeconds * 1000 && availableIn(cells, stable) > 0;
 }
 
 /** The next time at which waiting for the stable pods is judged differently. */

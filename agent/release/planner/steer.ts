@@ -3,7 +3,7 @@ import { sameData } from '../../manifests/digest.js';
 import { sum } from '../amount.js';
 import { POD_TEMPLATE_HASH_LABEL } from '../custody/marks.js';
 import { availableIn, type Cell, footprint, hashOf } from './cell.js';
-import { gateOf, isWithdrawn, stepOf } from './stage.js';
+import { gateOf, isWithdrawn, routeOf, stepOf } from './stage.js';
 import { isInPlace } from './steps.js';
 import type { Row } from './table.js';
 import { closed, type NetworkView, withPin, withRoute } from './traffic-record.js';
@@ -25,27 +25,27 @@ export function steer(run: Run, traffic: Traffic | undefined, outlook: Outlook):
   if (isHeldBack(run, outlook))
     return current.pin ? withPin(current, pinTo(outlook.stable, outlook.cells)) : current;
 
-  const step = stepOf(run);
-  if (step?.route)
+  const route = routeOf(run);
+  if (route)
     return towardsRoute(
       run,
-      step.route,
+      route,
       { ...current, canaryLabels: canaryLabelsOf(run, outlook.cells) },
       outlook,
     );
-  return step ? undo(withPin(current, undefined), true) : towardsPromotion(run, current, outlook);
+  return stepOf(run) ? undo(withPin(current, undefined), true) : towardsPromotion(run, current, outlook);
 }
 
 /** The Services and routes are as the step says, on every proxy. */
 export function isSteered(run: Run, traffic: Traffic | undefined): boolean {
-  const route = stepOf(run)?.route;
+  const route = routeOf(run);
   return route ? traffic?.pending.length === 0 && sameData(traffic.route, route) : traffic === undefined;
 }
 
 /** Pinning must leave the Service with pods: all others have to be gone, and a stable one must serve if any does. */
 export function wantsToOpen(run: Run, outlook: Outlook): boolean {
   const { stable, replicas, cells } = outlook;
-  if (!stepOf(run)?.route || replicas === 0 || isHeldBack(run, outlook)) return false;
+  if (!routeOf(run) || replicas === 0 || isHeldBack(run, outlook)) return false;
   const { hash } = pinTo(stable, cells);
   const strays = cells.some(
     (cell) => footprint(cell) > 0 && cell.revision !== run.target.id && cell.hash !== hash,
@@ -95,8 +95,9 @@ function ramp(
   { rows, cells, replicas }: Outlook,
 ): Route | undefined {
   const wanted = sum(rows, (row) => (row.cell.revision === run.target.id && !row.beside ? row.wanted : 0));
-  if (route.weight === undefined || wanted <= replicas / 2) return undefined;
-  const earned = Math.floor((route.weight * availableIn(cells, run.target.id)) / wanted);
+  const available = availableIn(cells, run.target.id);
+  if (route.weight === undefined || wanted <= replicas / 2 || available === 0) return undefined;
+  const earned = Math.floor((route.weight * available) / wanted);
   return { ...route, weight: Math.min(route.weight, Math.max(earned, traffic.route?.weight ?? 0)) };
 }
 
@@ -108,7 +109,7 @@ function towardsPromotion(run: Run, traffic: Traffic, outlook: Outlook): Traffic
 }
 
 /** Unpinned, the Services reach the new pods by themselves. Only then do the routes go, and then the canary Service. */
-function undo(traffic: Traffic, routesMayGo: boolean): Traffic {
+export function undo(traffic: Traffic, routesMayGo: boolean): Traffic {
   if (traffic.pending.length > 0 || !routesMayGo) return traffic;
   return traffic.route ? withRoute(traffic, undefined) : closed(traffic);
 }

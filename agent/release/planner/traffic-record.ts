@@ -7,6 +7,8 @@ export interface NetworkView {
   /** The cluster holds this record's objects, and their EndpointSlices have followed. */
   shows: (traffic: Traffic) => boolean;
   canaryHasEndpoints: (traffic: Traffic) => boolean;
+  /** A terminating pod counts too, for as long as it is ready. */
+  canaryStillServes: (traffic: Traffic) => boolean;
   /** What a new record would cover. Finding out takes requests, so it is there only when the plan asks. */
   survey?: Pick<Traffic, 'objects' | 'pinnedServices'>;
 }

@@ -80,6 +80,7 @@ export class Simulation {
       canaryHasEndpoints: ({ revision }) =>
         this.proxies.applied.canaryService === revision &&
         this.cluster.pods().some(({ set, pod }) => set.key.revision === revision && pod.ready),
+      canaryStillServes: () => false,
       survey: { objects: [], pinnedServices: ['web'] },
     };
     const cells = this.cluster.cells();
@@ -219,7 +220,7 @@ export class Simulation {
   checkBirthplace({ cell, size }) {
     if (size < cell.size) return;
     const { run } = this.ledger;
-    if (cell.revision === run?.target.id && run.gate?.steps[run.step - 1]?.route) {
+    if (cell.revision === run?.target.id && !run.stableIsDown && run.gate?.steps[run.step - 1]?.route) {
       const isolated = this.proxies.inForce(this.now).every(({ pin }) => pin === this.oracle.stable);
       ok(isolated, 'Gated: a new pod is born behind a Service that is not pinned');
     }
@@ -296,11 +297,12 @@ export class Simulation {
       expectedNewPods(reached, this.replicas, this.oracle.release.style),
       'the step has not got its pods',
     );
-    deepStrictEqual(
-      this.proxies.applied.route,
-      this.oracle.release.steps[run.step - 1].route,
-      'the step has not got its route',
-    );
+    if (!run.stableIsDown)
+      deepStrictEqual(
+        this.proxies.applied.route,
+        this.oracle.release.steps[run.step - 1].route,
+        'the step has not got its route',
+      );
   }
 
   /** Whatever came before, a healthy and fully approved revision ends up alone and exact. */

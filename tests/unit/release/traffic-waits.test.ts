@@ -32,7 +32,11 @@ function cell(name, size, available = size) {
 }
 
 function plan(ledger, cells, { seconds = 0, endpoints = true } = {}) {
-  const network = { shows: () => true, canaryHasEndpoints: () => endpoints };
+  const network = {
+    shows: () => true,
+    canaryHasEndpoints: () => endpoints,
+    canaryStillServes: () => endpoints,
+  };
   const budget = { maxSurge: 0, maxUnavailable: 2 };
   return planRelease(ledger, {
     budget,
@@ -95,3 +99,21 @@ test.each([
     expect(resizes).toEqual([]);
   },
 );
+
+test('the pin stays for as long as a withdrawn pod serves on its way out', () => {
+  const after = (endpoints) =>
+    plan({ stable: revision('old'), traffic: record }, [cell('old', 10), cell('new', 0)], { endpoints })
+      .ledger.traffic;
+  expect(after(true).pin).toEqual(record.pin);
+  expect(after(false)).toMatchObject({ pin: undefined, closing: true });
+});
+
+test('pods that are ready now and then but never available get no route, and miss their deadline', () => {
+  let ledger = inStep(8, 80);
+  for (let seconds = 0; seconds <= 600; seconds += 100) {
+    const flapping = { ...cell('new', 8, 0), ready: seconds % 200 === 0 ? 8 : 0 };
+    ({ ledger } = plan(ledger, [cell('old', 2), flapping], { seconds }));
+    expect(ledger.traffic.route).toBeUndefined();
+  }
+  expect(ledger.aborted.cause).toContain('no progress');
+});
