@@ -3,7 +3,15 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['tests/{unit,property}/**/*.test.ts'], testTimeout: 60_000 } },
+      // No unit test mocks a module, so they can share the ones that are slow to load.
+      {
+        test: {
+          name: 'unit',
+          isolate: false,
+          include: ['tests/{unit,property}/**/*.test.ts'],
+          testTimeout: 60_000,
+        },
+      },
       {
         test: {
           name: 'cluster',

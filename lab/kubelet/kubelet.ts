@@ -8,7 +8,7 @@ import { isDeleted, isReportedReady, runningStatus, shutdownMs, startupMs, type 
 const BOUND_PODS = `/api/v1/pods?fieldSelector=${encodeURIComponent('spec.nodeName!=')}`;
 const RETRY_MS = 200;
 // Time for the EndpointSlice controller, and then the proxy, to learn that a pod is going.
-const LISTENING_SHUTDOWN_MS = 1500;
+const LISTENING_SHUTDOWN_MS = 4000;
 
 interface Sandbox {
   pod: Pod;
