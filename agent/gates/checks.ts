@@ -1,5 +1,5 @@
 import type { Check, CheckResult, Ledger, Policy, Run } from '../../schemas/types/release.js';
-import { digest } from '../manifests/digest.js';
+import { digest, sameData } from '../manifests/digest.js';
 import { abort } from '../release/planner/ledger.js';
 import { stepOf, timeText } from '../release/planner/stage.js';
 
@@ -17,6 +17,13 @@ export interface Reading extends Answer {
 
 /** How late a reading may be before the one before it no longer counts. */
 const SLACK_MS = 15_000;
+
+/** `automaticSteps` counts the steps that git has now, and a release keeps those that it started with. */
+export function policyFor({ run, gate }: Ledger, policy: Policy | undefined): Policy | undefined {
+  const isSameStep = (step: number): boolean =>
+    sameData(run?.gate?.steps.slice(0, step), gate?.steps.slice(0, step));
+  return policy && { ...policy, automaticSteps: policy.automaticSteps.filter(isSameStep) };
+}
 
 export function occasionOf(run: Run, check: Check): string {
   return digest([run.target.id, run.step, run.pausedAt, fingerprintOf(check), check.name]);

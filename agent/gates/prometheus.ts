@@ -39,6 +39,8 @@ export class Prometheus {
     let token: string | undefined;
     try {
       token = await this.#token?.();
+      // The error for a bad header would quote it.
+      if (/[^!-~]/.test(token ?? '')) throw new Error('its token holds a space or a character outside ASCII');
       const headers = token === undefined ? undefined : { Authorization: `Bearer ${token}` };
       const body = new URLSearchParams({ query });
       const response = await fetch(this.#endpoint, {

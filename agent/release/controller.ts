@@ -8,7 +8,7 @@ import { WorkQueue } from '../kube/work-queue.js';
 import type { Declaration } from '../manifests/declaration.js';
 import { sameData } from '../manifests/digest.js';
 import { Network } from '../traffic/network.js';
-import { type Relabelling, SelectorGuard } from '../traffic/selector-guard.js';
+import { type Relabelling, relabellingOf, SelectorGuard } from '../traffic/selector-guard.js';
 import { AGENT_LABEL } from './custody/marks.js';
 import { KruiseWatch } from './kruise-watch.js';
 import type { Obstacle } from './obstacle.js';
@@ -48,7 +48,7 @@ export class WorkloadController {
   #withheld?: Declaration['withheld'];
   #suspended = false;
   /** Of the newest commit, which may not be declared yet. */
-  #gated: Declaration['workloads'] = [];
+  #previewed?: Pick<Declaration, 'workloads' | 'withheld'>;
 
   constructor({ onProgress, ...options }: ControllerOptions) {
     const { client, log } = options;
@@ -110,8 +110,8 @@ export class WorkloadController {
   }
 
   /** Takes a first look at a commit whose objects are yet to be applied. An abort does not wait for them. */
-  preview({ approvals, workloads }: Declaration): void {
-    this.#gated = workloads.filter(({ spec }) => spec.rollout);
+  preview({ approvals, workloads, withheld }: Declaration): void {
+    this.#previewed = { workloads, withheld };
     this.#approvals = approvals;
     for (const [key, approval] of approvals) {
       if (approval.decision !== 'abort') continue;
@@ -185,11 +185,13 @@ export class WorkloadController {
     try {
       if (this.#unsure.has(key)) await this.#world.store.refresh(key);
       this.#unsure.delete(key);
+      // The round that first finds the Release gone has its routes to clean up.
+      const hadRelease = this.#world.store.observe(key).release !== undefined;
       const round = await this.#reconcilerOf(key).round(
         spec ? { spec } : { doubt: this.#doubtAbout(key), approval: this.#approvals.get(key) },
       );
       if (!round.again) settle({ error: round.error });
-      if (!spec) this.#forgetIfGone(key);
+      this.#forgetIfGone(key, hadRelease);
       return round;
     } catch (error) {
       this.#unsure.add(key);
@@ -201,14 +203,11 @@ export class WorkloadController {
   }
 
   #relabellingsIn(namespace: string): Relabelling[] {
-    return this.#gated
-      .filter(({ spec }) => spec.deployment.metadata.namespace === namespace)
-      .map(({ key, spec }) => {
-        const { release, deployment } = this.#world.store.observe(key);
-        const stable =
-          deployment && (release?.status?.ledger.stable ?? deployment.spec).template.metadata?.labels;
-        return { key, stable, declared: spec.deployment.spec.template.metadata?.labels };
-      });
+    const { workloads = [], withheld = new Map<string, string>() } = this.#previewed ?? {};
+    const candidates = [...workloads, ...[...withheld.keys()].map((key) => ({ key, spec: undefined }))];
+    return candidates
+      .filter(({ key }) => key.startsWith(`${namespace}/`))
+      .flatMap(({ key, spec }) => relabellingOf(key, spec, this.#world.store.observe(key)) ?? []);
   }
 
   #reconcilerOf(key: string): Reconciler {
@@ -217,8 +216,8 @@ export class WorkloadController {
     return reconciler;
   }
 
-  #forgetIfGone(key: string): void {
-    if (this.#world.store.observe(key).release || this.#withheld?.has(key)) return;
+  #forgetIfGone(key: string, hadRelease: boolean): void {
+    if (hadRelease || this.#specs.has(key) || this.#withheld?.has(key)) return;
     this.#reconcilers.delete(key);
     this.#outcomes.delete(key);
   }

@@ -1,5 +1,5 @@
 import type { Ledger, ReleaseSpec, ReleaseStatus } from '../../schemas/types/release.js';
-import { type Reading, weighReadings } from '../gates/checks.js';
+import { policyFor, type Reading, weighReadings } from '../gates/checks.js';
 import type { Closure } from '../gates/windows.js';
 import type { Deployment, KubeObject, PodTemplate } from '../kube/objects.js';
 import { releaseStatus } from '../report/release-status.js';
@@ -65,7 +65,7 @@ export function decide(facts: Facts): Decision {
   const halt = haltOf(facts, word, ledger);
   const scaling = confirmed && isAboutToScale(declared, deployment);
 
-  const { policy } = release.spec;
+  const policy = policyFor(ledger, release.spec.policy);
   const plan = planRelease(weighReadings(ledger, policy, facts.readings), {
     policy,
     closure: facts.closure,

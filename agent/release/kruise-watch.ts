@@ -13,6 +13,7 @@ const KINDS = [
   { kind: 'CloneSet', group: 'apps.kruise.io' },
 ];
 const VERSIONS = ['v1beta1', 'v1alpha1'];
+const RETRY_MS = 15_000;
 
 /** Watches the Rollouts, WorkloadSpreads and CloneSets that live in the cluster, if it serves any. */
 export class KruiseWatch {
@@ -20,6 +21,8 @@ export class KruiseWatch {
   readonly #log: Logger;
   readonly #onChange: (key: string) => void;
   readonly #caches = new Map<string, WatchCache<KruiseObject>>();
+  /** Tried again on a timer, so that no commit waits for them. */
+  readonly #unlistable = new Set<string>();
 
   constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
     this.#client = client;
@@ -31,12 +34,14 @@ export class KruiseWatch {
   async discover(): Promise<void> {
     const discovery = new Discovery(this.#client);
     const follow = async ({ kind, group }: (typeof KINDS)[number]): Promise<void> => {
+      if (this.#unlistable.has(kind)) return;
       const served = await Promise.all(
         VERSIONS.map((version) => discovery.resolve(`${group}/${version}`, kind)),
       );
       const resources = served.filter((resource) => resource !== undefined);
       if (resources.length === 0) this.#drop(kind);
       for (const resource of resources) if (!this.#caches.has(kind)) await this.#follow(resource);
+      if (resources.length > 0 && !this.#caches.has(kind)) this.#tryLater(kind);
     };
     await Promise.all(KINDS.map(follow));
   }
@@ -70,6 +75,17 @@ export class KruiseWatch {
         'cannot list a Kruise kind, so its live objects block no workload',
       );
     }
+  }
+
+  #tryLater(kind: string): void {
+    if (this.#unlistable.has(kind)) return;
+    this.#unlistable.add(kind);
+    setTimeout(() => {
+      this.#unlistable.delete(kind);
+      this.discover().catch(() => {
+        this.#tryLater(kind);
+      });
+    }, RETRY_MS).unref();
   }
 
   #drop(kind: string): void {

@@ -50,12 +50,11 @@ export class PodInquiry {
     );
     if (unpinned.length === 0 || sameData(unpinned, this.#surveyed)) return ledger;
     const found = await this.survey(release, ledger, declared);
-    this.#surveyed = unpinned;
     if ('problem' in found) return ledger;
     const added = unpinned.filter(({ metadata }) => found.pinnedServices.includes(metadata.name));
     const pinnedServices = [...traffic.pinnedServices, ...added.map(({ metadata }) => metadata.name)];
     // Until the ledger holds them, they have to be found again.
-    if (added.length > 0) this.#surveyed = [];
+    this.#surveyed = added.length > 0 ? [] : unpinned;
     return { ...ledger, traffic: { ...traffic, pinnedServices, objects: [...traffic.objects, ...added] } };
   }
 

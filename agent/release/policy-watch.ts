@@ -7,6 +7,9 @@ import { digest } from '../manifests/digest.js';
 import type { Decision } from './decide.js';
 import { variablesOf } from './query-variables.js';
 
+/** A verdict takes up to a second to work out, and many workloads share their periods. */
+const calendars = new Map<string, { from: number; verdict: Verdict }>();
+
 /** Reads one workload's metrics and calendar. No round waits for Prometheus: an answer asks for the next one. */
 export class PolicyWatch {
   readonly #prometheus: Prometheus | undefined;
@@ -14,7 +17,6 @@ export class PolicyWatch {
   /** The latest, by occasion. */
   readonly #readings = new Map<string, Reading>();
   readonly #asking = new Set<string>();
-  #calendar?: { periods: string; from: number; verdict: Verdict };
 
   constructor(prometheus: Prometheus | undefined, onReading: () => void) {
     this.#prometheus = prometheus;
@@ -28,14 +30,10 @@ export class PolicyWatch {
   closure(policy: Policy | undefined, now: number): Closure | undefined {
     if (!policy) return undefined;
     const periods = digest([policy.windows, policy.freezes]);
-    if (
-      this.#calendar?.periods !== periods ||
-      now < this.#calendar.from ||
-      now >= this.#calendar.verdict.until
-    ) {
-      this.#calendar = { periods, from: now, verdict: verdictAt(policy, now) };
-    }
-    const { verdict } = this.#calendar;
+    for (const [key, { from, verdict }] of calendars)
+      if (now < from || now >= verdict.until) calendars.delete(key);
+    const { verdict, from } = calendars.get(periods) ?? { from: now, verdict: verdictAt(policy, now) };
+    calendars.set(periods, { from, verdict });
     return verdict.cause === undefined ? undefined : verdict;
   }
 

@@ -94,7 +94,8 @@ export class Reconciler {
   /** A Release that is deleted after git dropped its workload must not leave a pin behind. */
   async #leave({ reason }: Obstacle): Promise<Round> {
     const [namespace = '', name = ''] = this.#key.split('/');
-    if (reason === 'Undeclared' && this.#ledger.traffic) await this.#world.network.abandon(namespace, name);
+    if (reason === 'Undeclared' && this.#ledger.traffic)
+      await this.#world.network.abandon(namespace, name, this.#ledger.traffic);
     return { again: false };
   }
 
@@ -130,6 +131,7 @@ export class Reconciler {
     const setbacks = (): unknown => [this.#refusedWrite, this.#refusedRoute];
     const before = setbacks();
     await this.#saveStatus(release, decision);
+    const nextReadingAt = this.#policy.measure(release, decision);
     const routed = await this.#route(release);
     await this.#perform(decision.writes);
     if (routed || decision.writes.length > 0 || !sameData(before, setbacks())) return { again: true };
@@ -138,7 +140,7 @@ export class Reconciler {
     return {
       again: false,
       error: obstacle?.reason === 'RolloutPaused' ? undefined : obstacle?.message,
-      wakeInMs: nextLook(decision, this.#policy.measure(release, decision)),
+      wakeInMs: nextLook(decision, nextReadingAt),
     };
   }
 

@@ -1,4 +1,5 @@
 import type { Gate, Release, ReleaseStatus, Step, SubsetStatus } from '../../schemas/types/release.js';
+import { policyFor } from '../gates/checks.js';
 import { keyOf } from '../kube/objects.js';
 import { sum } from '../release/amount.js';
 import { stepSize } from '../release/step-size.js';
@@ -18,7 +19,13 @@ export function drawRelease(release: Release): string[] {
     stableRevision === targetRevision ? stableRevision : `${stableRevision} → ${targetRevision ?? ''}`;
   const rows = [
     ['revision', revisions],
-    ...(gate ? drawSteps(gate, status, release.spec.policy?.automaticSteps ?? []) : []),
+    ...(gate
+      ? drawSteps(
+          gate,
+          status,
+          (ledger.run ? policyFor(ledger, release.spec.policy) : release.spec.policy)?.automaticSteps,
+        )
+      : []),
     ...(status.traffic === undefined ? [] : [['traffic', status.traffic]]),
     ...status.subsets.map((subset) => drawSubset(subset, status)),
     ...drawGates(status),
@@ -49,7 +56,7 @@ function drawGates({ checks = [], approval }: ReleaseStatus): string[][] {
 function drawSteps(
   gate: Gate,
   { ledger: { run }, replicas = 0 }: ReleaseStatus,
-  automatic: number[],
+  automatic: number[] = [],
 ): string[][] {
   const current = run?.step ?? 0;
   return gate.steps.map((step, index) => {

@@ -113,9 +113,8 @@ export class Network {
   }
 
   /** For a workload whose Release is gone for good: takes the marks off whatever no other release claims. */
-  async abandon(namespace: string, workload: string): Promise<void> {
-    for (const object of this.declaredIn(namespace).filter((each) => this.#routed.live(each)))
-      await this.#overlay(object);
+  async abandon(namespace: string, workload: string, { objects }: Traffic): Promise<void> {
+    for (const copy of objects.filter((each) => this.#routed.live(each))) await this.#overlay(copy);
     await this.enforce(namespace, workload);
   }
 

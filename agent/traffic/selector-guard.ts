@@ -1,16 +1,34 @@
+import type { ReleaseSpec } from '../../schemas/types/release.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
-import type { KubeObject, Service, StringMap } from '../kube/objects.js';
+import type { KubeObject, PodTemplate, Service, StringMap } from '../kube/objects.js';
 import { objectPath, SERVICES } from '../kube/resources.js';
 import { selects } from '../manifests/labels.js';
 import { POD_TEMPLATE_HASH_LABEL } from '../release/custody/marks.js';
+import type { Observed } from '../release/workload-store.js';
 import { identityOf } from './overlay.js';
 
 /** The pod labels of a workload with a Rollout: those that serve, and those that git declares. */
 export interface Relabelling {
   key: string;
-  stable: StringMap | undefined;
-  declared: StringMap | undefined;
+  stable: StringMap;
+  /** Absent while its manifests cannot be read. */
+  declared?: StringMap;
+}
+
+export function relabellingOf(
+  key: string,
+  spec: ReleaseSpec | undefined,
+  { release, deployment }: Observed,
+): Relabelling | undefined {
+  const ledger = release?.status?.ledger ?? {};
+  if (!deployment || !(spec?.rollout ?? ledger.gate)) return undefined;
+  const labelsOf = ({ template }: { template: PodTemplate }): StringMap => template.metadata?.labels ?? {};
+  return {
+    key,
+    stable: labelsOf(ledger.stable ?? deployment.spec),
+    declared: spec && labelsOf(spec.deployment.spec),
+  };
 }
 
 export interface SelectorGuardOptions {
@@ -36,7 +54,7 @@ export class SelectorGuard {
   async check(service: Service): Promise<void> {
     const { client, relabellingsIn, onChange } = this.#options;
     const left = relabellingsIn(service.metadata.namespace ?? '').filter(
-      ({ stable, declared }) => stable && isBehind(service, declared) && !isBehind(service, stable),
+      ({ stable, declared }) => (!declared || isBehind(service, declared)) && !isBehind(service, stable),
     );
     const live =
       left.length > 0 ? await client.get<Service>(objectPath(SERVICES, service.metadata)) : undefined;

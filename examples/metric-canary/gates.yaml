@@ -17,7 +17,7 @@ spec:
   checks:
     - name: error-rate
       query: |
-        sum(rate(http_requests_total{namespace=$namespace, pod=~$canaryPods, code="500"}[5s]))
+        (sum(rate(http_requests_total{namespace=$namespace, pod=~$canaryPods, code="500"}[5s])) or vector(0))
         / sum(rate(http_requests_total{namespace=$namespace, pod=~$canaryPods}[5s]))
       max: 0.05
       intervalSeconds: 1

@@ -47,16 +47,16 @@ export class PodServers {
   }
 }
 
-/** An image with `failing` in its name is ready, and answers 500. `/metrics` counts the answers. */
+/** An image with `failing` in its name is ready, and answers 500. `/metrics` counts the answers; like a client library, it has no series for errors before the first. */
 function listen(pod: Pod, ip: string): Listener {
   const answered = { 200: 0, 500: 0 };
   const servers = [...new Set(pod.spec.containers.flatMap(tcpPorts))].map((port) =>
     // With no timeouts, a pod never closes an idle connection just as the proxy reuses it.
     createServer({ keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 }, (request, response) => {
       if (request.url === '/metrics') {
-        const lines = Object.entries(answered).map(
-          ([code, count]) => `http_requests_total{code="${code}"} ${count}\n`,
-        );
+        const lines = Object.entries(answered)
+          .filter(([code, count]) => code === '200' || count > 0)
+          .map(([code, count]) => `http_requests_total{code="${code}"} ${count}\n`);
         response.setHeader('Content-Type', 'text/plain; version=0.0.4').end(lines.join(''));
         return;
       }

@@ -276,9 +276,9 @@ describe.concurrent('going back from a routing step', () => {
 
   test('leaves no pin behind when git drops the workload and it is deleted', async ({ scene }) => {
     await routedCanary(scene);
-    await scene.sync({ 'web/deployment.yaml': null, 'web/rollout.yaml': null });
+    await scene.sync({ web: null });
     for (const pod of scene.monitor.pods()) scene.monitor.excuse(pod);
-    await scene.kubectl('delete', 'release/web', 'deployment/web');
+    await scene.kubectl('delete', 'deployment/web', 'release/web');
     await leavesNoTrace(scene);
   });
 
@@ -321,7 +321,11 @@ describe.concurrent('a commit to the Services', () => {
       metadata: { labels },
     };
     await scene.syncWithErrors(
-      web.files({ spec: { template }, objects: [serviceOf(scene.namespace, 'web', labels), ingress] }),
+      web.files({
+        spec: { template },
+        steps: undefined,
+        objects: [serviceOf(scene.namespace, 'web', labels), ingress],
+      }),
     );
     await scene.releaseReports({
       phase: 'Blocked',
@@ -331,7 +335,7 @@ describe.concurrent('a commit to the Services', () => {
     expect((await scene.get('services')).spec.selector).toEqual({ app: 'web' });
 
     scene.monitor.allow('v3', 1);
-    await web.commit({ objects: [service, ingress] });
+    await web.commit({ steps: WEIGHTED_STEPS, objects: [service, ingress] });
     await scene.pausesAt(1, { v1: 3, v3: 1 });
   });
 });

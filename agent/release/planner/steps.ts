@@ -2,7 +2,7 @@ import type { Policy, Run, Step } from '../../../schemas/types/release.js';
 import { checksPass } from '../../gates/checks.js';
 import type { Closure } from '../../gates/windows.js';
 import { countOf, sum } from '../amount.js';
-import { firstUnapprovedStep, gateOf, isPromoting, isWithdrawn, stepOf, timeText } from './stage.js';
+import { firstUnapprovedStep, gateOf, isPromoting, isWithdrawn, routeOf, stepOf, timeText } from './stage.js';
 import { isExact, type Row } from './table.js';
 
 /** What a release in flight is waiting for. */
@@ -137,7 +137,13 @@ function awaitPauseEnd(run: Run, step: Step): Progress {
 /** Every pod is new already, and a window that closes now should not leave the release hanging. */
 function addsNothingToFinish(run: Run, { replicas, pause }: Step): boolean {
   const { steps, style = 'Partition' } = gateOf(run);
-  return style === 'Partition' && run.step === steps.length && replicas === '100%' && pause === 'None';
+  return (
+    style === 'Partition' &&
+    run.step === steps.length &&
+    replicas === '100%' &&
+    pause === 'None' &&
+    !routeOf(run)
+  );
 }
 
 function isAutomatic(run: Run, policy: Policy | undefined): boolean {

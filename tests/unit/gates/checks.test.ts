@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { occasionOf, weighReadings } from '../../../agent/gates/checks.js';
+import { occasionOf, policyFor, weighReadings } from '../../../agent/gates/checks.js';
 import { fillIn } from '../../../agent/gates/query.js';
 import { planRelease, takeIntent } from '../../../agent/release/planner/plan.js';
 import { variablesOf } from '../../../agent/release/query-variables.js';
@@ -115,6 +115,13 @@ test.each([
     now: START,
   };
   expect(planRelease(ledger, situation).wait.for).toBe(awaited);
+});
+
+test('a step that git makes automatic is not so in a release that has other steps', () => {
+  const policy = { checks: [check], automaticSteps: [1, 2] };
+  const automaticWith = (steps) => policyFor({ run: { gate }, gate: { steps } }, policy).automaticSteps;
+  expect(automaticWith(gate.steps)).toEqual([1, 2]);
+  expect(automaticWith([gate.steps[0], gate.steps[0], gate.steps[1]])).toEqual([1]);
 });
 
 describe('variables', () => {
