@@ -4,6 +4,7 @@ const ETCD_RELEASE = 'v3.6.5';
 const TRAEFIK_MINOR = '3.7';
 const TRAEFIK_RELEASE = `v${TRAEFIK_MINOR}.1`;
 const PROMETHEUS_RELEASE = '2.34.0';
+const GITEA_RELEASE = '1.25.5';
 
 export const RELEASE_HOSTS = { kubernetes: 'https://dl.k8s.io', github: 'https://github.com' };
 export type ReleaseHosts = typeof RELEASE_HOSTS;
@@ -71,6 +72,16 @@ const prometheus: Program = {
   },
 };
 
+const gitea: Program = {
+  condaPackage: `gitea=${GITEA_RELEASE}`,
+  platforms: ['linux-amd64', 'linux-arm64'],
+  release(platform, hosts) {
+    const base = `${hosts.github}/go-gitea/gitea/releases/download/v${GITEA_RELEASE}`;
+    const url = `${base}/gitea-${GITEA_RELEASE}-${platform}`;
+    return { url, checksumUrl: `${url}.sha256` };
+  },
+};
+
 export const PROGRAMS = {
   etcd,
   'kube-apiserver': kubernetes('kube-apiserver', 'server'),
@@ -79,6 +90,7 @@ export const PROGRAMS = {
   kubectl: kubernetes('kubectl', 'client'),
   traefik,
   prometheus,
+  gitea,
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;
