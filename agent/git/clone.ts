@@ -5,6 +5,7 @@ import git from 'isomorphic-git';
 import type { ObjectReader } from './commit-tree.js';
 import { GitError } from './errors.js';
 import type { Channel } from './http-remote.js';
+import type { GitObject } from './objects/git-object.js';
 
 /** Asks for the one ref, so the answer stays small however many the remote has. */
 export async function remoteTip({ url, http }: Channel, branch: string): Promise<string> {
@@ -50,9 +51,10 @@ export class Clone {
   /** A reader keeps whole packs in memory: use it for one commit, then drop it. */
   reader(): ObjectReader {
     const repository = { fs, gitdir: this.#gitdir, cache: {} };
-    return {
-      tree: async (oid) => (await git.readTree({ ...repository, oid })).tree,
-      blob: async (oid) => (await git.readBlob({ ...repository, oid })).blob,
+    return async (oid) => {
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- Raw bytes, to parse as the archive does.
+      const { type, object } = await git.readObject({ ...repository, oid, format: 'content' });
+      return { type: type as GitObject['type'], content: Buffer.from(object as Uint8Array) };
     };
   }
 

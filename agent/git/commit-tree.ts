@@ -1,15 +1,10 @@
-export interface TreeEntry {
-  mode: string;
-  path: string;
-  oid: string;
-  type: 'blob' | 'tree' | 'commit';
-}
+import { GitError } from './errors.js';
+import { lineageOf } from './objects/commit.js';
+import type { GitObject } from './objects/git-object.js';
+import { parseTree, type TreeEntry } from './objects/tree.js';
+import { Pace } from './pace.js';
 
-export interface ObjectReader {
-  /** Takes a commit's id as well as a tree's. */
-  tree: (oid: string) => Promise<TreeEntry[]>;
-  blob: (oid: string) => Promise<Uint8Array>;
-}
+export type ObjectReader = (oid: string) => GitObject | Promise<GitObject>;
 
 /** Where a path really leads. `real` is its segments from the repository's root, free of links. */
 export type Target =
@@ -20,9 +15,15 @@ export type Target =
 
 export type Folder = Extract<Target, { type: 'folder' }>;
 
-const LINK_MODE = '120000';
 /** As on Linux. */
 const MOST_LINKS = 40;
+const LONGEST_LINK = 4096;
+const DEEPEST_FOLDER = 100;
+/** Links that lead through links can make a small commit take hours to read. */
+const STEPS_PER_ENTRY = 10;
+const LEAST_STEPS = 10_000;
+/** Git knows it without storing it. */
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 /** Resolves paths inside one commit as a file system would inside its checkout. */
 export class CommitTree {
@@ -30,8 +31,12 @@ export class CommitTree {
   readonly #objects: ObjectReader;
   readonly #trees = new Map<string, Map<string, TreeEntry>>();
   readonly #blobs = new Map<string, Uint8Array>();
+  readonly #maxEntries: number;
+  readonly #pace = new Pace();
+  #steps = 0;
 
-  constructor(objects: ObjectReader, commit: string) {
+  constructor(objects: ObjectReader, commit: string, maxEntries: number) {
+    this.#maxEntries = maxEntries;
     this.#objects = objects;
     this.root = { type: 'folder', oid: commit, real: [] };
   }
@@ -41,7 +46,7 @@ export class CommitTree {
   }
 
   async content(oid: string): Promise<Uint8Array> {
-    const content = this.#blobs.get(oid) ?? (await this.#objects.blob(oid));
+    const content = this.#blobs.get(oid) ?? (await this.#load(oid, 'blob'));
     this.#blobs.set(oid, content);
     return content;
   }
@@ -55,6 +60,8 @@ export class CommitTree {
     for (const segment of segments) {
       if (target.type === 'file') return { type: 'missing' };
       if (target.type !== 'folder') break;
+      this.#spend(1);
+      await this.#pace.giveWay();
       target = await this.#step(target, segment, followed);
     }
     return target;
@@ -68,18 +75,45 @@ export class CommitTree {
     }
     const entry = (await this.#entries(folder)).get(name);
     if (!entry) return { type: 'missing' };
-    if (entry.type === 'commit') return { type: 'submodule' };
-    if (entry.type === 'tree') return { type: 'folder', oid: entry.oid, real: [...folder.real, name] };
-    if (entry.mode !== LINK_MODE) return { type: 'file', oid: entry.oid };
+    const { type, oid } = entry;
+    if (type === 'link') return this.#follow(folder, oid, followed);
+    if (type !== 'folder') return { type, oid };
+    if (folder.real.length >= DEEPEST_FOLDER)
+      throw new GitError(`folders nest more than ${DEEPEST_FOLDER} deep`);
+    return { type, oid, real: [...folder.real, name] };
+  }
+
+  async #follow(folder: Folder, oid: string, followed: { links: number }): Promise<Target> {
     if (++followed.links > MOST_LINKS) return { type: 'loop' };
-    const link = new TextDecoder().decode(await this.content(entry.oid));
+    const content = await this.content(oid);
+    if (content.length > LONGEST_LINK) return { type: 'missing' };
+    const link = new TextDecoder().decode(content);
     return link.startsWith('/') ? { type: 'outside' } : this.#walk(folder, link.split('/'), followed);
   }
 
   async #entries({ oid }: Folder): Promise<Map<string, TreeEntry>> {
+    const known = this.#trees.get(oid);
+    if (known) return known;
+    const id = oid === this.root.oid ? lineageOf(oid, await this.#load(oid, 'commit')).tree : oid;
     const entries =
-      this.#trees.get(oid) ?? new Map((await this.#objects.tree(oid)).map((entry) => [entry.path, entry]));
+      id === EMPTY_TREE
+        ? new Map<string, TreeEntry>()
+        : parseTree(id, await this.#load(id, 'tree'), this.#maxEntries);
+    this.#spend(entries.size);
     this.#trees.set(oid, entries);
     return entries;
+  }
+
+  async #load(oid: string, type: GitObject['type']): Promise<Buffer> {
+    const object = await this.#objects(oid);
+    if (object.type !== type) throw new GitError(`object ${oid.slice(0, 7)} is not a ${type}`);
+    return object.content;
+  }
+
+  #spend(steps: number): void {
+    this.#steps += steps;
+    if (this.#steps > Math.max(STEPS_PER_ENTRY * this.#maxEntries, LEAST_STEPS)) {
+      throw new GitError(`commit ${this.root.oid.slice(0, 7)} has too many links to follow`);
+    }
   }
 }

@@ -4,3 +4,9 @@ export class GitError extends Error {
 }
 
 export class TooLargeError extends GitError {}
+
+export class MissingFolderError extends GitError {}
+
+export function mebibytes(bytes: number): string {
+  return `${Number((bytes / 2 ** 20).toFixed(2))} MiB`;
+}

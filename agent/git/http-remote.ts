@@ -4,11 +4,13 @@ import { buffer } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
 import type { GitHttpRequest, GitHttpResponse, HttpClient } from 'isomorphic-git';
 import { CREDENTIAL_VARIABLES, type GitCredentials } from './credentials.js';
-import { GitError, TooLargeError } from './errors.js';
+import { GitError, mebibytes, TooLargeError } from './errors.js';
 import { baseOf } from './repository-url.js';
 
 export interface Visit {
   credentials?: GitCredentials;
+  /** The credentials, if any, are the forge's token. */
+  fromForge: boolean;
   signal: AbortSignal;
 }
 
@@ -117,7 +119,7 @@ export class HttpRemote {
     });
   }
 
-  #refusal(status: number, from: URL, { credentials }: Visit): GitError {
+  #refusal(status: number, from: URL, { credentials, fromForge }: Visit): GitError {
     const answer = `${baseOf(this.#url)} answered ${status} ${http.STATUS_CODES[status] ?? ''}`.trim();
     // Azure DevOps asks for a sign-in with 203.
     if (![203, 401, 403, 404].includes(status)) return new GitError(answer);
@@ -126,8 +128,11 @@ export class HttpRemote {
         `${answer} after a redirect to ${from.origin}, where credentials are not sent; use the repository's new URL`,
       );
     }
+    const origin = fromForge
+      ? `the forge's token, in place of ${CREDENTIAL_VARIABLES}`
+      : CREDENTIAL_VARIABLES;
     const advice = credentials
-      ? `check that the credentials (${CREDENTIAL_VARIABLES}) are valid and may read the repository`
+      ? `check that the credentials (${origin}) are valid and may read the repository`
       : `for a private repository set ${CREDENTIAL_VARIABLES}`;
     return new GitError(`${answer}: ${status === 404 ? 'check the URL, and ' : ''}${advice}`);
   }
@@ -145,8 +150,9 @@ async function readAtMost(response: IncomingMessage, maxBytes: number, url: stri
   for await (const chunk of response as AsyncIterable<Buffer>) {
     size += chunk.length;
     if (size > maxBytes) {
-      const limit = `${Number((maxBytes / 2 ** 20).toFixed(2))} MiB`;
-      throw new TooLargeError(`${url} is larger than ${limit}; keep large files out of the synced branch`);
+      throw new TooLargeError(
+        `${url} is larger than ${mebibytes(maxBytes)}; keep large files out of the synced branch`,
+      );
     }
     chunks.push(chunk);
   }

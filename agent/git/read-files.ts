@@ -1,6 +1,6 @@
 import type { SourceFile } from '../manifests/declaration.js';
-import type { CommitTree, Folder } from './commit-tree.js';
-import { GitError } from './errors.js';
+import { CommitTree, type Folder, type ObjectReader } from './commit-tree.js';
+import { GitError, mebibytes, MissingFolderError } from './errors.js';
 
 export interface Selection {
   path: string;
@@ -8,6 +8,8 @@ export interface Selection {
   wanted: (path: string) => boolean;
   /** Folders that link to each other can make a small commit list without end. */
   maxEntries: number;
+  /** A small commit can also hold one large file under many names. */
+  maxBytes: number;
 }
 
 const REASONS = {
@@ -18,10 +20,23 @@ const REASONS = {
 };
 
 /** The wanted files under `path`, with links followed. What might be wanted and cannot be read is named. */
-export async function readFiles(tree: CommitTree, selection: Selection): Promise<SourceFile[]> {
-  const { wanted, maxEntries } = selection;
+export async function readFiles(
+  objects: ObjectReader,
+  commit: string,
+  selection: Selection,
+): Promise<SourceFile[]> {
+  const { wanted, maxEntries, maxBytes } = selection;
+  const tree = new CommitTree(objects, commit, maxEntries);
   const files: SourceFile[] = [];
   let entries = 0;
+  let bytes = 0;
+
+  function counted<T extends { length: number }>(held: T): T {
+    bytes += held.length;
+    if (bytes > maxBytes)
+      throw new GitError(`path "${selection.path}" holds more than ${mebibytes(maxBytes)} of manifests`);
+    return held;
+  }
 
   async function readFolder(folder: Folder, prefix: string, above: Folder[]): Promise<void> {
     const trail = [...above, folder];
@@ -29,10 +44,10 @@ export async function readFiles(tree: CommitTree, selection: Selection): Promise
       if (++entries > maxEntries) {
         throw new GitError(`path "${selection.path}" holds more than ${maxEntries} files and folders`);
       }
-      const path = prefix + name;
+      const path = counted(prefix + name);
       const target = await tree.resolve(folder, name);
       if (target.type === 'file') {
-        if (wanted(path)) files.push({ path, content: await tree.content(target.oid) });
+        if (wanted(path)) files.push({ path, content: counted(await tree.content(target.oid)) });
       } else if (target.type !== 'folder') {
         reportUnreadable(path, target.type, target.type === 'submodule');
       } else if (trail.some((visited) => contains(target, visited))) {
@@ -57,7 +72,8 @@ async function startingFolder(tree: CommitTree, path: string): Promise<Folder> {
   const target = await tree.resolve(tree.root, path);
   if (target.type === 'folder') return target;
   const problems = { ...REASONS, file: 'is a file, not a folder', missing: 'does not exist' };
-  throw new GitError(`path "${path}" ${problems[target.type]} (commit ${tree.root.oid.slice(0, 7)})`);
+  const Refusal = target.type === 'missing' ? MissingFolderError : GitError;
+  throw new Refusal(`path "${path}" ${problems[target.type]} (commit ${tree.root.oid.slice(0, 7)})`);
 }
 
 function contains(outer: Folder, inner: Folder): boolean {

@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { onTestFinished } from 'vitest';
+import { GitArchive } from '../../../agent/git/git-archive.js';
 import { GitSource, type GitSourceOptions } from '../../../agent/git/git-source.js';
 import { startGitServer, type GitServerOptions } from '../../../lab/git-server.js';
 import { testDirectory } from '../lab/test-directory.js';
@@ -11,18 +12,19 @@ export async function setUpRemote(serverOptions?: GitServerOptions) {
   const repository = await server.createRepository('config');
   const directory = await testDirectory();
 
+  const wanted = (path: string) => path.endsWith('.yaml') && !path.startsWith('.');
+  const defaults = { url: repository.url, branch: 'main', path: '.', wanted, directory };
+
   function open(options: Partial<GitSourceOptions> = {}) {
-    const wanted = (path: string) => path.endsWith('.yaml') && !path.startsWith('.');
-    const source = new GitSource({
-      url: repository.url,
-      branch: 'main',
-      path: '.',
-      wanted,
-      directory,
-      ...options,
-    });
+    const source = new GitSource({ ...defaults, ...options });
     onTestFinished(() => source.close());
     return source;
+  }
+
+  function openArchive(options: Partial<GitSourceOptions> = {}) {
+    const archive = new GitArchive({ ...defaults, ...options });
+    onTestFinished(() => archive.close());
+    return archive;
   }
 
   async function bytesOf(action: () => Promise<unknown>) {
@@ -31,7 +33,7 @@ export async function setUpRemote(serverOptions?: GitServerOptions) {
     return repository.bytesServed() - before;
   }
 
-  return { server, repository, directory, open, bytesOf, clones: () => readdir(directory) };
+  return { server, repository, directory, open, openArchive, bytesOf, clones: () => readdir(directory) };
 }
 
 /** Text by path, or the reason why there is none. */

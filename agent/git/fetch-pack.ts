@@ -1,0 +1,88 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import type { GitHttpRequest } from 'isomorphic-git';
+import { GitError } from './errors.js';
+import type { Channel } from './http-remote.js';
+
+export interface PackRequest {
+  want: string;
+  /** How many generations, the wanted commit included. */
+  depth: number;
+  /** The commits at hand, oldest arrival first, with their parents. */
+  known: Map<string, string[]>;
+}
+
+const FLUSH = '0000';
+const DELIMITER = '0001';
+const PACK_BAND = 1;
+const MOST_HAVES = 256;
+
+/**
+ * The library speaks only version 0 of git's protocol, which lists every ref of every pull request first, and it
+ * cannot say what it has when it asks by id. Version 2 also serves commits that no ref reaches any more.
+ */
+export async function fetchPack({ url, http }: Channel, request: PackRequest): Promise<Buffer> {
+  const send = async (message: GitHttpRequest): Promise<Buffer[]> =>
+    packetsIn(await buffer(Readable.from((await http.request(message)).body ?? [])));
+
+  const version2 = { 'Git-Protocol': 'version=2' };
+  const greeting = await send({
+    method: 'GET',
+    url: `${url}/info/refs?service=git-upload-pack`,
+    headers: version2,
+  });
+  const isVersion2 = greeting.slice(0, 2).some((line) => line.toString().trim() === 'version 2');
+  const answer = await send({
+    method: 'POST',
+    url: `${url}/git-upload-pack`,
+    headers: {
+      ...(isVersion2 && version2),
+      'Content-Type': 'application/x-git-upload-pack-request',
+      Accept: 'application/x-git-upload-pack-result',
+    },
+    body: Readable.from([Buffer.from(requestText(request, isVersion2))])[Symbol.asyncIterator](),
+  });
+  const pieces = answer.filter((packet) => packet[0] === PACK_BAND).map((packet) => packet.subarray(1));
+  if (pieces.length === 0) throw new GitError(`${url} has no commit ${request.want}`);
+  return Buffer.concat(pieces);
+}
+
+function requestText({ want, depth, known }: PackRequest, isVersion2: boolean): string {
+  const { shallow, haves } = outlineOf(known);
+  // Only for a thin pack does a remote leave out the files of commits that are not the wanted one's ancestors.
+  const features = ['thin-pack', 'ofs-delta', 'no-progress'];
+  const extent = [...shallow.map((id) => `shallow ${id}`), `deepen ${depth}`];
+  const ending = packets([...haves.map((id) => `have ${id}`), 'done']);
+  return isVersion2
+    ? packets(['command=fetch']) +
+        DELIMITER +
+        packets([...features, `want ${want}`, ...extent]) +
+        ending +
+        FLUSH
+    : packets([`want ${want} side-band-64k ${features.join(' ')}`, ...extent]) + FLUSH + ending;
+}
+
+/** A remote takes each `have` to include its ancestors, down to the commits that are called shallow. */
+function outlineOf(known: Map<string, string[]>): { shallow: string[]; haves: string[] } {
+  const shallow = [...known].filter(([, parents]) => parents.some((id) => !known.has(id))).map(([id]) => id);
+  const implied = new Set(
+    [...known.values()].filter((parents) => parents.every((id) => known.has(id))).flat(),
+  );
+  const tips = [...known.keys()].filter((id) => !implied.has(id));
+  return { shallow, haves: [...new Set([...tips.slice(-MOST_HAVES), ...shallow.slice(-MOST_HAVES)])] };
+}
+
+function packets(lines: string[]): string {
+  return lines.map((line) => `${(line.length + 5).toString(16).padStart(4, '0')}${line}\n`).join('');
+}
+
+function packetsIn(bytes: Buffer): Buffer[] {
+  const found: Buffer[] = [];
+  for (let start = 0; start < bytes.length;) {
+    const length = Number.parseInt(bytes.toString('latin1', start, start + 4), 16);
+    if (Number.isNaN(length)) throw new GitError("the remote does not follow git's protocol");
+    if (length > 4) found.push(bytes.subarray(start + 4, start + length));
+    start += Math.max(length, 4);
+  }
+  return found;
+}

@@ -1,0 +1,114 @@
+import { posix } from 'node:path';
+import type { CredentialSource, GitCredentials } from './credentials.js';
+import { GitError } from './errors.js';
+import { type Channel, HttpRemote } from './http-remote.js';
+import { parseRepositoryUrl } from './repository-url.js';
+
+export interface GitLimits {
+  /** For a whole poll, its fetch included. */
+  timeoutMs: number;
+  /** For one download, and for the files read from one commit. Both are held in memory. */
+  maxBytes: number;
+  /** Each fetch adds a pack, and each pack slows every read. Beyond this many the clone is replaced. */
+  maxPacks: number;
+  maxEntries: number;
+  /** What one download of the archive may unpack to. An archive that holds more starts afresh. */
+  maxArchiveBytes: number;
+}
+
+export interface GitSourceOptions extends Partial<GitLimits> {
+  url: string;
+  branch: string;
+  path: string;
+  /** Asked at each use. */
+  credentials?: CredentialSource;
+  /** The forge's token. Asked at each use for which `credentials` gives none, since it may expire. */
+  fallbackCredentials?: () => Promise<GitCredentials>;
+  /** Takes a path relative to `path`. */
+  wanted: (path: string) => boolean;
+  /** PEM certificates to trust in place of the system's. */
+  ca?: string;
+  /** Where clones are made. Default: the system's temporary folder. */
+  directory?: string;
+}
+
+export type OpenChannel = (maxBytes?: number) => Channel;
+
+/** Work on one remote: one operation at a time, each visit under a deadline, and none after `close`. */
+export class RemoteAccess {
+  readonly limits: GitLimits;
+  readonly #options: GitSourceOptions;
+  readonly #remote: HttpRemote;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+  #underWay?: AbortController;
+  #closed = false;
+
+  constructor(options: GitSourceOptions) {
+    this.#remote = new HttpRemote(parseRepositoryUrl(options.url), options.ca);
+    if (options.branch === '') throw new Error('the branch must not be empty');
+    if (posix.normalize(options.path).split('/')[0] === '..') {
+      throw new Error(`path "${options.path}" leaves the repository`);
+    }
+    this.#options = options;
+    this.limits = limitsOf(options);
+  }
+
+  inTurn<T>(operation: () => Promise<T>): Promise<T> {
+    const result = this.#lastTurn.then(() => (this.#closed ? Promise.reject(closed()) : operation()));
+    this.#lastTurn = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Only from within a turn. */
+  async visit<T>(operation: (open: OpenChannel, signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.#closed) throw closed();
+    const control = (this.#underWay = new AbortController());
+    const { signal } = control;
+    const { timeoutMs, maxBytes } = this.limits;
+    const deadline = setTimeout(() => {
+      control.abort(new GitError(`fetching ${this.#options.url} took longer than ${timeoutMs / 1000}s`));
+    }, timeoutMs);
+    try {
+      const identity = await Promise.race([this.#identity(), rejectionOf(signal)]);
+      const open: OpenChannel = (bytes = maxBytes) =>
+        this.#remote.open({ ...identity, signal }, Math.min(bytes, maxBytes));
+      return await operation(open, signal);
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#underWay?.abort(closed());
+    await this.#lastTurn;
+    this.#remote.disconnect();
+  }
+
+  async #identity(): Promise<{ credentials?: GitCredentials; fromForge: boolean }> {
+    const own = await this.#options.credentials?.();
+    return { credentials: own ?? (await this.#options.fallbackCredentials?.()), fromForge: !own };
+  }
+}
+
+function limitsOf({
+  timeoutMs = 120_000,
+  maxBytes = 128 * 2 ** 20,
+  maxPacks = 100,
+  maxEntries = 200_000,
+  maxArchiveBytes = 256 * 2 ** 20,
+}: Partial<GitLimits>): GitLimits {
+  return { timeoutMs, maxBytes, maxPacks, maxEntries, maxArchiveBytes };
+}
+
+function rejectionOf(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    signal.addEventListener('abort', () => {
+      reject(signal.reason as Error);
+    });
+  });
+}
+
+function closed(): GitError {
+  return new GitError('the git source is closed');
+}
