@@ -1,0 +1,163 @@
+import type { ApprovalSpec, Gate, ReleaseSpec } from '../../schemas/types/release.js';
+import { selectorText } from '../kube/selector.js';
+import { isSet } from '../manifests/data.js';
+import { sameData } from '../manifests/digest.js';
+import type { WorkloadChange, WorkloadState } from './change-set.js';
+import { type PlannedStep, plannedSteps, stepsAwaitingApproval } from './steps.js';
+
+/** All that a plan may know of the cluster: two fields of the Release's status. */
+export interface Standing {
+  stable?: string;
+  target?: string;
+}
+
+export interface ReleaseEffect {
+  type: 'release';
+  revision: string;
+  style: NonNullable<Gate['style']>;
+  steps: PlannedStep[];
+  paused: boolean;
+  hasChecks: boolean;
+  hasWindows: boolean;
+  /** Its approval was in git already, so an earlier release of the revision may have spent it. */
+  approvalMayBeSpent: boolean;
+  /** Its steps are skipped if the revision was promoted right before the stable one. */
+  mayBeRollback: boolean;
+}
+
+export type Effect =
+  | ReleaseEffect
+  | { type: 'withheld'; reason: string }
+  | { type: 'thawed' | 'selectorRefused' | 'pause' | 'resume' | 'approvalWithdrawn' | 'idleApproval' }
+  | { type: 'firstDeploy' | 'abort' | 'retry' | 'neverStarts' | 'replace' | 'strand'; revision: string }
+  | { type: 'update'; revision: string; recreate: boolean; stepsMayLinger: boolean }
+  | { type: 'revert'; revision: string; stable: string }
+  | { type: 'approve'; revision: string; step: number; stillWaiting: number[] }
+  | { type: 'scale'; from: number; to: number }
+  | {
+      type: 'gate';
+      kind: 'Rollout' | 'ReleasePolicy' | 'WorkloadSpread';
+      action: 'added' | 'changed' | 'removed';
+      /** A release stays in flight through the change. */
+      midRelease: boolean;
+    };
+
+interface Situation {
+  before: WorkloadState;
+  spec: ReleaseSpec;
+  stable: string | undefined;
+  /** The revision that git asks for before the change. */
+  declared: string | undefined;
+  /** That revision, if it has not been promoted. */
+  unfinished: string | undefined;
+}
+
+/** What a change does to one workload, the weightiest first. */
+export function effectsOf({ before, after }: WorkloadChange, { stable, target }: Standing): Effect[] {
+  // The Release may lag behind git, so its target counts only where git's word is missing.
+  const declared = before.spec?.revision ?? target;
+  const unfinished = stable !== undefined && declared !== stable ? declared : undefined;
+  const { spec } = after;
+  if (!spec) return effectsWithoutSpec(before, after, unfinished);
+  if (before.spec && selectorOf(before.spec) !== selectorOf(spec)) return [{ type: 'selectorRefused' }];
+
+  const situation = { before, spec, stable, declared, unfinished };
+  return [
+    ...(before.withheld === undefined ? [] : [{ type: 'thawed' } as const]),
+    ...(spec.revision === declared ? decisionEffects(situation) : revisionEffects(situation)),
+    ...(before.spec ? settingEffects(before.spec, spec, spec.revision === unfinished) : []),
+  ];
+}
+
+function effectsWithoutSpec(before: WorkloadState, after: WorkloadState, unfinished?: string): Effect[] {
+  const { withheld: reason, approval } = after;
+  if (reason === undefined) return unfinished === undefined ? [] : [{ type: 'strand', revision: unfinished }];
+  const aborts =
+    unfinished !== undefined &&
+    decides(approval, 'abort', unfinished) &&
+    !sameData(before.approval, approval);
+  const withheld: Effect = { type: 'withheld', reason };
+  return aborts ? [{ type: 'abort', revision: unfinished }, withheld] : [withheld];
+}
+
+function revisionEffects(situation: Situation): Effect[] {
+  const { before, spec, stable, declared, unfinished } = situation;
+  const { revision } = spec;
+  if (revision === stable)
+    return unfinished === undefined ? [] : [{ type: 'revert', revision: unfinished, stable }];
+  const replaced: Effect[] = unfinished === undefined ? [] : [{ type: 'replace', revision: unfinished }];
+  if (isGoverned(spec) && decides(spec.approval, 'abort', revision))
+    return [{ type: 'neverStarts', revision }, ...replaced];
+  if (declared !== undefined) return [startOf(situation), ...replaced];
+  // Nothing tells whether a workload that was withheld, and has no Release, has ever run.
+  return before.withheld === undefined ? [{ type: 'firstDeploy', revision }] : [];
+}
+
+function startOf({ before, spec, stable, unfinished }: Situation): Effect {
+  const { revision, policy, approval } = spec;
+  // Taking the Rollout away is no approval: its steps stay in force until nothing is left to release.
+  const gate = spec.rollout ?? before.spec?.rollout;
+  if (!gate) {
+    const recreate = spec.budget.recreate === true;
+    return { type: 'update', revision, recreate, stepsMayLinger: unfinished !== undefined };
+  }
+  return {
+    type: 'release',
+    revision,
+    style: gate.style ?? 'Partition',
+    steps: plannedSteps(gate, spec),
+    paused: spec.paused === true,
+    hasChecks: isSet(policy?.checks),
+    hasWindows: policy !== undefined && policy.windows.length + policy.freezes.length > 0,
+    approvalMayBeSpent: decides(approval, 'approve', revision) && sameData(before.approval, approval),
+    mayBeRollback: stable !== undefined && policy?.gateRollbacks !== true,
+  };
+}
+
+function decisionEffects({ before, spec, stable }: Situation): Effect[] {
+  const { approval, revision, rollout } = spec;
+  if (sameData(before.approval, approval)) return [];
+  const isOpen = stable === undefined ? isGoverned(spec) : revision !== stable;
+  if (!isOpen || approval?.revision !== revision) {
+    if (isOpen && decides(before.approval, 'approve', revision)) return [{ type: 'approvalWithdrawn' }];
+    return approval ? [{ type: 'idleApproval' }] : [];
+  }
+  if (approval.decision !== 'approve') return [{ type: approval.decision, revision }];
+  const stillWaiting = rollout ? stepsAwaitingApproval(plannedSteps(rollout, spec)) : [];
+  return [{ type: 'approve', revision, step: approval.step ?? 0, stillWaiting }];
+}
+
+function settingEffects(before: ReleaseSpec, after: ReleaseSpec, midRelease: boolean): Effect[] {
+  const effects: Effect[] = [];
+  const [from, to] = [before.deployment.spec.replicas, after.deployment.spec.replicas];
+  if (from !== undefined && to !== undefined && from !== to) effects.push({ type: 'scale', from, to });
+  if (after.rollout && before.paused !== after.paused)
+    effects.push({ type: after.paused ? 'pause' : 'resume' });
+  const gates = [
+    ['Rollout', before.rollout, after.rollout],
+    ['ReleasePolicy', before.policy, after.policy],
+    ['WorkloadSpread', before.subsets, after.subsets],
+  ] as const;
+  for (const [kind, old, fresh] of gates) {
+    if (sameData(old, fresh)) continue;
+    const ifPresent = isSet(old) ? 'changed' : 'added';
+    effects.push({ type: 'gate', kind, action: isSet(fresh) ? ifPresent : 'removed', midRelease });
+  }
+  return effects;
+}
+
+function decides(
+  approval: ApprovalSpec | undefined,
+  decision: ApprovalSpec['decision'],
+  revision: string,
+): boolean {
+  return approval?.decision === decision && approval.revision === revision;
+}
+
+function isGoverned({ rollout, subsets }: ReleaseSpec): boolean {
+  return rollout !== undefined || subsets.length > 0;
+}
+
+function selectorOf({ deployment }: ReleaseSpec): string {
+  return selectorText(deployment.spec.selector).split(',').sort().join();
+}

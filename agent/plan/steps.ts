@@ -1,0 +1,33 @@
+import type { Gate, ReleaseSpec, Step } from '../../schemas/types/release.js';
+import { stepSize } from '../release/step-size.js';
+
+export interface PlannedStep extends Pick<Step, 'route' | 'seconds'> {
+  amount: Step['replicas'];
+  /** Undefined when git leaves the replica count to the cluster. */
+  pods: number | undefined;
+  waitsFor: Step['pause'] | 'Checks';
+  approved: boolean;
+}
+
+/** The steps that a new release of this spec would take. */
+export function plannedSteps(gate: Gate, spec: ReleaseSpec): PlannedStep[] {
+  const { approval, revision, policy } = spec;
+  const { replicas } = spec.deployment.spec;
+  const approvedStep =
+    approval?.decision === 'approve' && approval.revision === revision ? (approval.step ?? 0) : 0;
+  return gate.steps.map(({ replicas: amount, pause, seconds, route }, index) => ({
+    amount,
+    route,
+    seconds,
+    pods: replicas === undefined ? undefined : stepSize(gate, index + 1, replicas),
+    waitsFor: pause === 'Approval' && policy?.automaticSteps.includes(index + 1) ? 'Checks' : pause,
+    approved: index < approvedStep,
+  }));
+}
+
+/** Numbered from 1. */
+export function stepsAwaitingApproval(steps: PlannedStep[]): number[] {
+  return steps.flatMap(({ waitsFor, approved }, index) =>
+    waitsFor === 'Approval' && !approved ? [index + 1] : [],
+  );
+}
