@@ -7,10 +7,12 @@ import yaml from 'js-yaml';
 export interface ClusterEntry {
   server: string;
   'certificate-authority'?: string;
+  'certificate-authority-data'?: string;
   'proxy-url'?: string;
 }
 
 export interface UserEntry {
+  token?: string;
   tokenFile?: string;
   'client-certificate'?: string;
   'client-key'?: string;

@@ -32,7 +32,11 @@ const ajv = new Ajv({
   allErrors: true,
   verbose: true,
   allowUnionTypes: true,
+  // These four shorten the compilation, which takes longer than the checks.
   validateSchema: false,
+  meta: false,
+  inlineRefs: false,
+  code: { optimize: false },
   keywords: ['tsType'],
   schemas: {
     'approval.json': approval,

@@ -38,6 +38,17 @@ describe('cluster credentials', () => {
     }
   });
 
+  it('sends the same token with or without a field that needs the client library', async () => {
+    const { server, ca } = await mirror();
+    const folder = await testDirectory();
+    await writeFile(join(folder, 'ca.crt'), ca);
+    for (const more of [{}, { 'tls-server-name': 'localhost' }]) {
+      const cluster = { 'certificate-authority': 'ca.crt', ...more };
+      const client = await connectTo({ server, folder, cluster, user: { token: 'hunter2' } });
+      expect(await client.get('/')).toMatchObject({ authorization: 'Bearer hunter2' });
+    }
+  });
+
   it('presents a client certificate', async () => {
     const { cert, key } = await createLoopbackCertificate();
     const client = await connectTo({
@@ -55,8 +66,11 @@ describe('cluster credentials', () => {
   });
 
   it('refuses a server that its certificate authority did not sign', async () => {
-    const client = await connectTo({ ...(await mirror()), ca: (await createLoopbackCertificate()).cert });
-    await expect(client.get('/')).rejects.toThrow(/certificate/);
+    const target = { ...(await mirror()), ca: (await createLoopbackCertificate()).cert };
+    for (const cluster of [{}, { 'tls-server-name': 'localhost' }]) {
+      const client = await connectTo({ ...target, cluster });
+      await expect(client.get('/')).rejects.toThrow(/certificate/);
+    }
   });
 
   it('runs a plugin once for many requests, and again after a 401', async () => {
