@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
 import { createLoopbackCertificate } from './certificate.js';
-import { answerWithGit } from './git-http-backend.js';
+import { GitHttpBackend } from './git-http-backend.js';
 import { initRepository, type WorkingCopy } from './git-repository.js';
 import { listenOnLoopback, LOOPBACK } from './loopback.js';
 import { createScratchDirectory } from './scratch-directory.js';
@@ -36,6 +36,7 @@ export async function startGitServer({ auth, tls = false }: GitServerOptions = {
   const served = join(scratch.path, 'served');
   const work = join(scratch.path, 'work');
   await Promise.all([mkdir(served), mkdir(work)]);
+  const backend = new GitHttpBackend(served);
   const bytesByFolder = new Map<string, number>();
 
   function handle(request: http.IncomingMessage, response: http.ServerResponse): void {
@@ -44,7 +45,7 @@ export async function startGitServer({ auth, tls = false }: GitServerOptions = {
       return;
     }
     const folder = request.url?.split('/')[1] ?? '';
-    answerWithGit(served, request, response).then(
+    backend.answer(request, response).then(
       (bytes) => bytesByFolder.set(folder, (bytesByFolder.get(folder) ?? 0) + bytes),
       (error: unknown) => response.writeHead(500).end(String(error)),
     );

@@ -7,6 +7,8 @@ import { startProcess, type RunningProcess } from '../process.js';
 import type { Configuration } from './configuration.js';
 import { flagsOf, type Component } from './flags.js';
 
+// Go's default collects these small heaps every few seconds.
+const RARE_GARBAGE_COLLECTION = { GOGC: '400', GOMEMLIMIT: '1500MiB' };
 const PROBE_PODS = '/api/v1/namespaces/kube-system/pods';
 const PROBE_POD = {
   metadata: { name: 'scheduler-probe' },
@@ -62,7 +64,7 @@ export class ControlPlane {
     const child = startProcess(this.programs[component], flagsOf(component, this.configuration), {
       logFile: join(dir, `${component}.log`),
       // Keeps out the user's ETCD_ variables, proxy and kubeconfig.
-      env: { PATH: process.env.PATH, HOME: dir },
+      env: { PATH: process.env.PATH, HOME: dir, ...RARE_GARBAGE_COLLECTION },
     });
     this.#running.set(component, child);
     await child.waitUntil(isReady);

@@ -33,6 +33,8 @@ const FLAGS = {
     'service-account-signing-key-file': files.serviceAccountKey,
     // Nothing would lift a new node's taint, and pods would race their namespace's default account.
     'disable-admission-plugins': 'TaintNodesByCondition,ServiceAccount',
+    // The accounting costs CPU at every request, and nothing here needs protecting from a flood.
+    'enable-priority-and-fairness': false,
     'allow-privileged': true,
     'audit-policy-file': files.auditPolicy,
     'audit-log-path': files.auditLog,

@@ -30,6 +30,25 @@ describe('the git server', () => {
     expect(existsSync(join(dir, 'old.yaml'))).toBe(false);
   });
 
+  it('shows every change of a ref at once, however it was made', async () => {
+    const { repository, sha } = await setUp();
+    const { git, url } = repository;
+    const onServer = async (...args: string[]) =>
+      git('-C', await git('remote', 'get-url', 'origin'), ...args);
+    const changes = [
+      () => repository.commit({}, 'Move main'),
+      () => git('push', url, 'main:team/topic'),
+      () => onServer('pack-refs', '--all'),
+      () => onServer('branch', '--delete', '--force', 'team/topic'),
+      () => onServer('update-ref', 'refs/heads/main', sha),
+    ];
+    await git('ls-remote', url);
+    for (const change of changes) {
+      await change();
+      expect(await git('ls-remote', url)).toBe(await git('ls-remote', 'origin'));
+    }
+  });
+
   it('accepts a push over HTTP, also one large enough to be chunked', async () => {
     const { repository } = await setUp();
     await writeFile(join(repository.workDir, 'large'), randomBytes(2_000_000));
