@@ -15,14 +15,21 @@ export function plannedSteps(gate: Gate, spec: ReleaseSpec): PlannedStep[] {
   const { replicas } = spec.deployment.spec;
   const approvedStep =
     approval?.decision === 'approve' && approval.revision === revision ? (approval.step ?? 0) : 0;
-  return gate.steps.map(({ replicas: amount, pause, seconds, route }, index) => ({
-    amount,
-    route,
-    seconds,
-    pods: replicas === undefined ? undefined : stepSize(gate, index + 1, replicas),
-    waitsFor: pause === 'Approval' && policy?.automaticSteps.includes(index + 1) ? 'Checks' : pause,
-    approved: index < approvedStep,
-  }));
+  const automatic = new Set(policy?.automaticSteps);
+  let pods = 0;
+  return gate.steps.map((step, index) => {
+    const { replicas: amount, pause, seconds, route } = step;
+    // Step by step: asking for each step's size from the start would be quadratic in an untrusted list.
+    pods = Math.max(pods, stepSize({ ...gate, steps: [step] }, 1, replicas ?? 0));
+    return {
+      amount,
+      route,
+      seconds,
+      pods: replicas === undefined ? undefined : pods,
+      waitsFor: pause === 'Approval' && automatic.has(index + 1) ? 'Checks' : pause,
+      approved: index < approvedStep,
+    };
+  });
 }
 
 /** Numbered from 1. */

@@ -6,6 +6,7 @@ import type { Standing } from '../../plan/effects.js';
 import { type Forge, ForgeError, type PullRequest } from '../forge.js';
 import type { Scope } from '../scope.js';
 import { type Assessment, Assessor } from './assessor.js';
+import { mergeBaseOf } from './merge-base.js';
 import { publishComment, publishStatus } from './publish.js';
 import { markerOf, reportOn } from './report.js';
 import { OutOfTime } from './time-limit.js';
@@ -108,7 +109,7 @@ export class PlanDesk {
     const { assessed } = dossier;
     if (assessed?.tip === tip) return assessed.assessment;
     // The merge base moves when the branch takes in some of the pull request's commits.
-    const base = await this.#options.forge.mergeBaseOf(pullRequest);
+    const base = await mergeBaseOf(pullRequest, tip, this.#options);
     const assessment =
       assessed?.base === base && assessed.assessment.outcome === 'untouched'
         ? assessed.assessment
