@@ -29,6 +29,6 @@ function diffOf({ action, title, file, before, after }: ObjectChange, folder: st
   let left = MOST_CHARACTERS_EACH;
   const shown = lines.filter((line) => (left -= line.length + 1) >= 0);
   if (shown.length < lines.length) shown.push('@@ the rest is left out @@');
-  const heading = `${code(title)} ${action} in ${code(folder + file)}`;
+  const heading = `${code(title)} ${action} ${action === 'removed' ? 'from' : 'in'} ${code(folder + file)}`;
   return `${heading}\n\n${shown.length > 0 ? codeBlock(shown, 'diff') : 'The change is in a hidden value.'}`;
 }

@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
 import { removedObjects } from '../../../agent/plan/removal.js';
-import { approval, cloneSet, configMap, rollout, service, spread, template } from '../manifests/repository.js';
+import {
+  approval,
+  cloneSet,
+  configMap,
+  rollout,
+  service,
+  spread,
+  template,
+} from '../manifests/repository.js';
 import { changesBetween, policy, web } from './snapshots.js';
 
 const listed = ({ objects }) => objects.map(({ action, title, role }) => `${action} ${title} (${role})`);
@@ -30,7 +38,10 @@ test('a Deployment that becomes a CloneSet is one changed object', () => {
 });
 
 test('moving objects to other files changes nothing', () => {
-  const changes = changesBetween({ 'a.yaml': [web(1), service()] }, { 'b.yaml': service(), 'c.yaml': web(1) });
+  const changes = changesBetween(
+    { 'a.yaml': [web(1), service()] },
+    { 'b.yaml': service(), 'c.yaml': web(1) },
+  );
   expect([changes.objects, changes.workloads, changes.problems]).toEqual([[], [], []]);
 });
 
@@ -48,10 +59,12 @@ test('a broken file freezes its folder, and deletes nothing; mending it thaws th
 test('an error that was there before is not new, even on another line, but a second one is', () => {
   const bad = 'apiVersion: v1\nkind: [\n';
   const before = { 'old/bad.yaml': bad };
-  expect(changesBetween(before, { 'old/bad.yaml': `# note\n${bad}`, 'new/a.yaml': service() })).toMatchObject({
-    problems: [],
-    frozenFolders: [],
-  });
+  expect(changesBetween(before, { 'old/bad.yaml': `# note\n${bad}`, 'new/a.yaml': service() })).toMatchObject(
+    {
+      problems: [],
+      frozenFolders: [],
+    },
+  );
   expect(changesBetween(before, { ...before, 'old/a.yaml': service() }).frozenFolders).toEqual(['old']);
   expect(changesBetween(before, { 'old/bad.yaml': `${bad}---\n${bad}` }).problems).toHaveLength(1);
 });
@@ -63,5 +76,7 @@ test('config that is edited in place, past the steps, draws a warning', () => {
     { 'app.yaml': [...app, configMap()] },
     { 'app.yaml': [...app, { ...configMap(), data: { mode: 'slow' } }] },
   );
-  expect(problems).toMatchObject([{ severity: 'warning', message: expect.stringContaining('edited in place') }]);
+  expect(problems).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining('edited in place') },
+  ]);
 });

@@ -22,7 +22,6 @@ test('the consequences come first, and the diff last', () => {
     { 'app.yaml': [web(1), rollout(), service()] },
     { 'app.yaml': [web(2), rollout()] },
   );
-  console.log(comment);
   expect(status).toEqual({
     context: 'gitweir/live:production/validate',
     state: 'success',

@@ -5,9 +5,13 @@ import { contentOf, deployment, type Files, readObjects, template } from '../man
 export const filesOf = (files: Files) =>
   Object.entries(files).map(([path, file]) => ({ path, content: contentOf(file) }));
 
-const snapshotOf = (files: Files) => ({ files: filesOf(files), declaration: readDeclaration(filesOf(files)) });
+const snapshotOf = (files: Files) => ({
+  files: filesOf(files),
+  declaration: readDeclaration(filesOf(files)),
+});
 
-export const changesBetween = (before: Files, after: Files) => changeSetOf(snapshotOf(before), snapshotOf(after));
+export const changesBetween = (before: Files, after: Files) =>
+  changeSetOf(snapshotOf(before), snapshotOf(after));
 
 export const web = (version: number, spec = {}) =>
   deployment({ template: template('web', { image: `example.test/app:v${version}` }), ...spec });
