@@ -14,6 +14,15 @@ export default defineConfig({
       },
       {
         test: {
+          name: 'forge',
+          isolate: false,
+          include: ['tests/forge/**/*.test.ts'],
+          testTimeout: 60_000,
+          hookTimeout: 180_000,
+        },
+      },
+      {
+        test: {
           name: 'cluster',
           include: ['tests/cluster/**/*.test.ts'],
           globalSetup: ['tests/cluster/support/global-setup.ts'],

@@ -94,11 +94,9 @@ export class ApiClient {
   async #request(outgoing: Outgoing): Promise<Answer> {
     let token = '';
     try {
-      this.#requireLeave();
-      token = await this.#options.token();
-      // The error for a bad header would quote it.
-      if (/[^!-~]/.test(token)) throw new Error('the token holds a space or a character outside ASCII');
-      this.#requireLeave();
+      this.#requireMaySend();
+      token = await this.#token();
+      this.#requireMaySend();
       return this.#interpret(await this.#exchange(outgoing, token));
     } catch (error) {
       const known = error instanceof ForgeError ? error : new ForgeError(0, `failed: ${causeOf(error)}`);
@@ -108,7 +106,17 @@ export class ApiClient {
     }
   }
 
-  #requireLeave(): void {
+  async #token(): Promise<string> {
+    const token = await this.#options.token().catch((error: unknown) => {
+      // Without its status: a 404 from an App's sign-in must not pass for a missing branch or pull request.
+      throw new ForgeError(0, `has no token: ${causeOf(error)}`, (error as Partial<ForgeError>).retryAt);
+    });
+    // The error for a bad header would quote it.
+    if (/[^!-~]/.test(token)) throw new Error('the token holds a space or a character outside ASCII');
+    return token;
+  }
+
+  #requireMaySend(): void {
     if (this.#disconnected) throw new Error('disconnected');
     const { until, status } = this.#hold;
     if (this.#now() >= until) return;

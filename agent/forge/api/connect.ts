@@ -37,13 +37,25 @@ const APP_VARIABLES = 'GITWEIR_GITHUB_APP_ID and GITWEIR_GITHUB_APP_KEY_FILE';
 export async function connectForge(options: ForgeOptions): Promise<ForgeAccess> {
   const { kind, url, repository, branch, env } = options;
   const { root, project, servesGit } = locateForge(kind, repository, url);
-  const asApp = ['ID', 'KEY', 'KEY_FILE', 'INSTALLATION_ID'].some((name) => env[`GITWEIR_GITHUB_APP_${name}`]);
-  const { forge, token } = await (asApp ? connectAsApp : connectWithToken)(options, root, { project, branch });
+  const asApp = ['ID', 'KEY', 'KEY_FILE', 'INSTALLATION_ID'].some(
+    (name) => env[`GITWEIR_GITHUB_APP_${name}`],
+  );
+  const { forge, token } = await (asApp ? connectAsApp : connectWithToken)(options, root, {
+    project,
+    branch,
+  });
   const username = kind === 'gitlab' ? 'oauth2' : 'x-access-token';
-  return { forge, gitCredentials: servesGit ? async () => ({ username, password: await token() }) : undefined };
+  return {
+    forge,
+    gitCredentials: servesGit ? async () => ({ username, password: await token() }) : undefined,
+  };
 }
 
-async function connectWithToken({ kind, env }: ForgeOptions, root: string, target: Target): Promise<Connection> {
+async function connectWithToken(
+  { kind, env }: ForgeOptions,
+  root: string,
+  target: Target,
+): Promise<Connection> {
   const token = secretIn(env, 'GITWEIR_FORGE_TOKEN');
   if (!token) {
     const otherwise = kind === 'github' ? `, or ${APP_VARIABLES}` : '';
@@ -59,7 +71,8 @@ async function connectAsApp({ kind, env }: ForgeOptions, root: string, target: T
   const key = secretIn(env, 'GITWEIR_GITHUB_APP_KEY');
   const installation = env.GITWEIR_GITHUB_APP_INSTALLATION_ID || undefined;
   if (kind !== 'github') throw new Error('the GITWEIR_GITHUB_APP_ variables need --forge github');
-  if (secretIn(env, 'GITWEIR_FORGE_TOKEN')) throw new Error('set GITWEIR_FORGE_TOKEN or a GitHub App, not both');
+  if (secretIn(env, 'GITWEIR_FORGE_TOKEN'))
+    throw new Error('set GITWEIR_FORGE_TOKEN or a GitHub App, not both');
   if (!id || !key) throw new Error(`a GitHub App needs both ${APP_VARIABLES}`);
   if (!/^[\w.]+$/.test(id)) throw new Error("GITWEIR_GITHUB_APP_ID must be the App's ID or client ID");
   if (/\D/.test(installation ?? '')) throw new Error('GITWEIR_GITHUB_APP_INSTALLATION_ID must be a number');

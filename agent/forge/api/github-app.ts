@@ -37,7 +37,12 @@ export class GitHubApp {
     this.#options = options;
     this.#now = options.now ?? Date.now;
     this.#installation = options.installation;
-    this.#api = new ApiClient({ root: options.root, token: () => this.#jwt(), headers: GITHUB_HEADERS, now: this.#now });
+    this.#api = new ApiClient({
+      root: options.root,
+      token: () => this.#jwt(),
+      headers: GITHUB_HEADERS,
+      now: this.#now,
+    });
   }
 
   async token(): Promise<string> {
@@ -82,7 +87,9 @@ export class GitHubApp {
 
   async #findInstallation(): Promise<string> {
     const { project, id } = this.#options;
-    const found = await unlessMissing(this.#api.get<{ id: number }>(`/repos/${segments(project)}/installation`));
+    const found = await unlessMissing(
+      this.#api.get<{ id: number }>(`/repos/${segments(project)}/installation`),
+    );
     if (!found) throw new ForgeError(404, `the GitHub App ${id} is not installed on ${project}`);
     return String(found.id);
   }

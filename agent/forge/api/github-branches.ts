@@ -52,7 +52,9 @@ export class GitHubBranches {
     const entries = [];
     for (const [path, bytes] of files) {
       if (bytes === null && !(await this.#holds(parent, path))) continue;
-      const sha = bytes && (await this.#create('blobs', { content: Buffer.from(bytes).toString('base64'), encoding: 'base64' }));
+      const sha =
+        bytes &&
+        (await this.#create('blobs', { content: Buffer.from(bytes).toString('base64'), encoding: 'base64' }));
       entries.push({ path, mode: '100644', type: 'blob', sha });
     }
     const tree = await this.#create('trees', { base_tree: base.tree.sha, tree: entries });

@@ -1,9 +1,26 @@
-import type { Change, Comment, CommitStatus, Forge, MergedPullRequest, PullRequest, PullRequestText, Review } from '../forge.js';
+import type {
+  Change,
+  Comment,
+  CommitStatus,
+  Forge,
+  MergedPullRequest,
+  PullRequest,
+  PullRequestText,
+  Review,
+} from '../forge.js';
 import { latestOfEachContext, remembered, type Target } from './adapter.js';
 import type { ApiClient } from './client.js';
 import type { GitHubApp } from './github-app.js';
 import { GitHubBranches } from './github-branches.js';
-import { pullRequestIn, reviewsIn, statusIn, type GitHubPull, type GitHubReview, type GitHubStatus, type GitHubUser } from './github-records.js';
+import {
+  pullRequestIn,
+  reviewsIn,
+  statusIn,
+  type GitHubPull,
+  type GitHubReview,
+  type GitHubStatus,
+  type GitHubUser,
+} from './github-records.js';
 import { query, route, segments } from './paths.js';
 import { unlessMissing } from './refusals.js';
 
@@ -19,7 +36,9 @@ export class GitHub implements Forge {
   readonly #base: string;
   readonly #branches: GitHubBranches;
 
-  readonly self = remembered(async () => this.#app?.login() ?? (await this.#api.get<GitHubUser>('/user')).login);
+  readonly self = remembered(
+    async () => this.#app?.login() ?? (await this.#api.get<GitHubUser>('/user')).login,
+  );
 
   constructor(api: ApiClient, { project, branch }: Target, app?: GitHubApp) {
     this.#api = api;
@@ -49,7 +68,11 @@ export class GitHub implements Forge {
       // Read again by number: lists leave out who merged, and in a fork they include the parent's pull requests.
       const pull = await unlessMissing(this.#pull(number));
       if (!pull || !this.#wasMergedAs(commit, pull)) continue;
-      return { ...pullRequestIn(pull), mergedAt: Date.parse(pull.merged_at), mergedBy: pull.merged_by?.login };
+      return {
+        ...pullRequestIn(pull),
+        mergedAt: Date.parse(pull.merged_at),
+        mergedBy: pull.merged_by?.login,
+      };
     }
     return undefined;
   }
@@ -62,7 +85,9 @@ export class GitHub implements Forge {
   }
 
   async reviewsOf({ number }: PullRequest): Promise<Review[]> {
-    const reviews = reviewsIn(await this.#api.list<GitHubReview>(`${this.#repo}/pulls/${number}/reviews${query(PAGE)}`));
+    const reviews = reviewsIn(
+      await this.#api.list<GitHubReview>(`${this.#repo}/pulls/${number}/reviews${query(PAGE)}`),
+    );
     const writers = new Set<string>();
     for (const login of new Set(reviews.map(({ reviewer }) => reviewer))) {
       if (await this.#mayWrite(login)) writers.add(login);
@@ -123,7 +148,12 @@ export class GitHub implements Forge {
   }
 
   async setStatus(commit: string, { context, state, description, url }: CommitStatus): Promise<void> {
-    await this.#api.send('POST', this.#repo + route`/statuses/${commit}`, { context, state, description, target_url: url });
+    await this.#api.send('POST', this.#repo + route`/statuses/${commit}`, {
+      context,
+      state,
+      description,
+      target_url: url,
+    });
   }
 
   disconnect(): void {
@@ -145,10 +175,17 @@ export class GitHub implements Forge {
 
   async *#candidatesFor(commit: string): AsyncGenerator<GitHubPull> {
     const matches = (pull: GitHubPull): boolean => this.#wasMergedAs(commit, pull);
-    const linked = await this.#api.list<GitHubPull>(this.#repo + route`/commits/${commit}/pulls` + query(PAGE));
+    const linked = await this.#api.list<GitHubPull>(
+      this.#repo + route`/commits/${commit}/pulls` + query(PAGE),
+    );
     yield* linked.filter(matches);
     // Once a commit is on the default branch too, GitHub links it only to the pull request that brought it there.
-    const recent = this.#pulls({ state: 'closed', sort: 'updated', direction: 'desc', per_page: RECENTLY_CLOSED });
+    const recent = this.#pulls({
+      state: 'closed',
+      sort: 'updated',
+      direction: 'desc',
+      per_page: RECENTLY_CLOSED,
+    });
     yield* (await this.#api.get<GitHubPull[]>(recent)).filter(matches);
   }
 

@@ -53,7 +53,10 @@ export function standingsIn({ approvals, versions, notes, now }: ReviewTraces): 
  * candidate, as is one made in the same instant, and the head is known only if all candidates agree.
  */
 function headShownAt(moment: number | undefined, versions: GitLabVersion[]): string | undefined {
-  const dated = versions.map(({ head_commit_sha, created_at }) => ({ head: head_commit_sha, at: Date.parse(created_at) }));
+  const dated = versions.map(({ head_commit_sha, created_at }) => ({
+    head: head_commit_sha,
+    at: Date.parse(created_at),
+  }));
   const shownSince = Math.max(...dated.map(({ at }) => at).filter((at) => at < (moment ?? -Infinity)));
   const candidates = dated.filter(({ at }) => at >= shownSince && at <= (moment ?? Infinity));
   const [head, ...others] = new Set(candidates.map((version) => version.head));

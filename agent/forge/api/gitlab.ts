@@ -1,8 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ForgeError, type Change, type Comment, type CommitStatus, type Forge, type MergedPullRequest, type PullRequest, type PullRequestText, type Review } from '../forge.js';
+import {
+  ForgeError,
+  type Change,
+  type Comment,
+  type CommitStatus,
+  type Forge,
+  type MergedPullRequest,
+  type PullRequest,
+  type PullRequestText,
+  type Review,
+} from '../forge.js';
 import { latestOfEachContext, remembered, type Target } from './adapter.js';
 import type { ApiClient } from './client.js';
-import { pullRequestIn, statusIn, tipAfter, type GitLabMergeRequest, type GitLabNote, type GitLabStatus, type GitLabUser } from './gitlab-records.js';
+import {
+  pullRequestIn,
+  statusIn,
+  tipAfter,
+  type GitLabMergeRequest,
+  type GitLabNote,
+  type GitLabStatus,
+  type GitLabUser,
+} from './gitlab-records.js';
 import { standingsIn, type GitLabApproval, type GitLabVersion } from './gitlab-reviews.js';
 import { query, route } from './paths.js';
 import { isRefusal, unlessMissing } from './refusals.js';
@@ -50,8 +68,15 @@ export class GitLab implements Forge {
   async pullRequestMergedAs(commit: string): Promise<MergedPullRequest | undefined> {
     const path = this.#project + route`/repository/commits/${commit}/merge_requests` + query(PAGE);
     const merged = (await this.#api.list<GitLabMergeRequest>(path))
-      .filter((request) => request.state === 'merged' && request.target_branch === this.#base && tipAfter(request) === commit)
-      .map((request) => ({ ...pullRequestIn(request), mergedAt: Date.parse(request.merged_at ?? ''), mergedBy: request.merge_user?.username }));
+      .filter(
+        (request) =>
+          request.state === 'merged' && request.target_branch === this.#base && tipAfter(request) === commit,
+      )
+      .map((request) => ({
+        ...pullRequestIn(request),
+        mergedAt: Date.parse(request.merged_at ?? ''),
+        mergedBy: request.merge_user?.username,
+      }));
     if (merged.some(({ mergedAt }) => Number.isNaN(mergedAt))) {
       throw new ForgeError(200, `GitLab has not recorded when ${commit} was merged`);
     }
@@ -68,7 +93,9 @@ export class GitLab implements Forge {
   async reviewsOf(pullRequest: PullRequest): Promise<Review[]> {
     const path = this.#pathOf(pullRequest);
     // Approvals first, so that no version which one of them saw can be missing.
-    const { approved_by: approvals } = await this.#api.get<{ approved_by: GitLabApproval[] }>(`${path}/approvals`);
+    const { approved_by: approvals } = await this.#api.get<{ approved_by: GitLabApproval[] }>(
+      `${path}/approvals`,
+    );
     const versions = await this.#api.list<GitLabVersion>(`${path}/versions${query(PAGE)}`);
     const notes = await this.#notesOn(pullRequest);
     const reviews: Review[] = [];
@@ -84,7 +111,10 @@ export class GitLab implements Forge {
     const { data, errors = [] } = await this.#api.send<AuthorAnswer>('POST', '/../graphql', request);
     const found = data?.project?.repository.commit;
     if (found && errors.length === 0) return found.author?.username;
-    throw new ForgeError(200, `GitLab does not show who wrote ${commit}: ${errors[0]?.message.slice(0, 200) ?? 'not found'}`);
+    throw new ForgeError(
+      200,
+      `GitLab does not show who wrote ${commit}: ${errors[0]?.message.slice(0, 200) ?? 'not found'}`,
+    );
   }
 
   startBranch(branch: string, parent: string, change: Change): Promise<void> {
@@ -101,7 +131,9 @@ export class GitLab implements Forge {
 
   async open(branch: string, { title, body }: PullRequestText): Promise<PullRequest> {
     const request = { source_branch: branch, target_branch: this.#base, title, description: body };
-    return pullRequestIn(await this.#api.send<GitLabMergeRequest>('POST', `${this.#project}/merge_requests`, request));
+    return pullRequestIn(
+      await this.#api.send<GitLabMergeRequest>('POST', `${this.#project}/merge_requests`, request),
+    );
   }
 
   async edit(pullRequest: PullRequest, { title, body }: PullRequestText): Promise<void> {
@@ -114,7 +146,9 @@ export class GitLab implements Forge {
 
   async commentsOn(pullRequest: PullRequest): Promise<Comment[]> {
     const notes = await this.#notesOn(pullRequest);
-    return notes.filter(({ system }) => !system).map(({ id, author, body }) => ({ id, author: author.username, body }));
+    return notes
+      .filter(({ system }) => !system)
+      .map(({ id, author, body }) => ({ id, author: author.username, body }));
   }
 
   async comment(pullRequest: PullRequest, body: string): Promise<void> {
@@ -132,11 +166,17 @@ export class GitLab implements Forge {
 
   async setStatus(commit: string, { context, state, description, url }: CommitStatus): Promise<void> {
     const post = (as: string): Promise<void> =>
-      this.#api.send('POST', this.#project + route`/statuses/${commit}`, { name: context, state: as, description, target_url: url });
+      this.#api.send('POST', this.#project + route`/statuses/${commit}`, {
+        name: context,
+        state: as,
+        description,
+        target_url: url,
+      });
     try {
       await post(state === 'failure' ? 'failed' : state);
     } catch (error) {
-      if (state !== 'pending' || !isRefusal(error, 400) || !error.message.includes('Cannot transition')) throw error;
+      if (state !== 'pending' || !isRefusal(error, 400) || !error.message.includes('Cannot transition'))
+        throw error;
       // A status is a job there, and one that is pending cannot become so again. Its text changes only with a new job.
       const wanted = { context, state, description, ...(url && { url }) };
       if ((await this.statusesOf(commit)).some((shown) => isDeepStrictEqual(shown, wanted))) return;
@@ -158,11 +198,15 @@ export class GitLab implements Forge {
   }
 
   #notesOn(pullRequest: PullRequest): Promise<GitLabNote[]> {
-    return this.#api.list(`${this.#pathOf(pullRequest)}/notes${query({ order_by: 'created_at', sort: 'asc', ...PAGE })}`);
+    return this.#api.list(
+      `${this.#pathOf(pullRequest)}/notes${query({ order_by: 'created_at', sort: 'asc', ...PAGE })}`,
+    );
   }
 
   async #mayWrite({ id }: GitLabUser): Promise<boolean> {
-    const member = await unlessMissing(this.#api.get<{ access_level: number }>(`${this.#project}/members/all/${id}`));
+    const member = await unlessMissing(
+      this.#api.get<{ access_level: number }>(`${this.#project}/members/all/${id}`),
+    );
     return member !== undefined && member.access_level >= DEVELOPER;
   }
 
@@ -177,6 +221,10 @@ export class GitLab implements Forge {
         actions.push({ action: exists ? 'update' : 'create', file_path, content, encoding: 'base64' });
       } else if (exists) actions.push({ action: 'delete', file_path });
     }
-    await this.#api.send('POST', `${this.#project}/repository/commits`, { ...target, commit_message: message, actions });
+    await this.#api.send('POST', `${this.#project}/repository/commits`, {
+      ...target,
+      commit_message: message,
+      actions,
+    });
   }
 }
