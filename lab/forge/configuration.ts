@@ -32,6 +32,9 @@ DISABLE_REGISTRATION = true
 [api]
 MAX_RESPONSE_ITEMS = ${pageSize}
 
+[git.config]
+core.hooksPath = ${dir}/hooks
+
 [queue]
 TYPE = channel
 

@@ -9,6 +9,7 @@ import { providePrograms } from '../programs/provide.js';
 import { createScratchDirectory } from '../scratch-directory.js';
 import { apiAt, type GiteaUser } from './api.js';
 import { giteaConfiguration } from './configuration.js';
+import { writeHooks } from './hooks.js';
 import { createRepository, type GiteaRepository, type RepositoryOptions } from './repository.js';
 
 export interface GiteaOptions {
@@ -56,6 +57,7 @@ export async function startGitea({ log = logToStderr, pageSize = 50 }: GiteaOpti
 
   try {
     await writeFile(config, giteaConfiguration(dir, port, pageSize));
+    await writeHooks(join(dir, 'hooks'));
     server = startProcess(program, ['web', '--config', config], { logFile: join(dir, 'gitea.log'), env });
     await server.waitUntil(async () => (await fetch(`${info.url}/api/healthz`)).ok);
     const { login, password } = info.admin;
