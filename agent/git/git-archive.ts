@@ -72,14 +72,13 @@ export class GitArchive implements Archive {
     try {
       await this.#download(store, id, depth);
     } catch (error) {
+      // What was too large or too slow may lie in the commit's past.
+      this.#depth = 1;
       if (!(error instanceof TooLargeError)) throw error;
       if (depth === 1) throw this.#rememberOversized(id, error);
-      // The weight may lie in its past.
-      this.#depth = 1;
-      return await this.#fetch(id);
-    } finally {
-      if (this.#depth === depth) this.#depth = Math.min(2 * depth, FULL_DEPTH);
+      return this.#fetch(id);
     }
+    this.#depth = Math.min(2 * depth, FULL_DEPTH);
     if (!store.commits.has(id)) throw new GitError(`${this.#options.url} has no commit ${id}`);
     return store;
   }
