@@ -17,6 +17,7 @@ export default defineConfig({
           name: 'forge',
           isolate: false,
           include: ['tests/forge/**/*.test.ts'],
+          globalSetup: ['tests/forge/support/global-setup.ts'],
           testTimeout: 60_000,
           hookTimeout: 180_000,
         },

@@ -12,6 +12,11 @@ const STAGES = {
   GitLab: startGitLab,
 };
 
+// A fast-forward comes first, while main has not moved.
+const STYLES = ['fast-forward-only', 'merge', 'rebase'] as const;
+const STEP_BRANCH = 'gitweir/default/step';
+const BRANCHES = [...STYLES, STEP_BRANCH, 'moving', 'env/staging', 'elsewhere', 'reviewed', 'discussed'];
+
 const change = (files: Record<string, string | null>) => ({
   message: 'Approve a step',
   files: new Map(
@@ -24,18 +29,19 @@ describe.each(Object.entries(STAGES))('%s', (name, start) => {
   let stage: Stage & { faults?: string[] };
   let forge: Forge;
   let first: string;
+  let heads: Record<string, string>;
 
   beforeAll(async () => {
     stage = await start();
     forge = await stage.connect();
     first = (await stage.inspect('main')).sha;
-    return () => stage.stop();
+    heads = await stage.pushEach(BRANCHES);
+    return stage.stop;
   });
   afterEach(() => expect(stage.faults?.splice(0) ?? []).toEqual([]));
 
   async function propose(branch: string, base?: string) {
-    const head = await stage.push(branch, { [`${branch}.yaml`]: 'new' });
-    return { head, number: await stage.open(branch, base) };
+    return { head: heads[branch], number: await stage.open(branch, base) };
   }
 
   it('knows its own login, and who wrote a commit', async () => {
@@ -68,9 +74,46 @@ describe.each(Object.entries(STAGES))('%s', (name, start) => {
     expect(await stage.inspect(branch)).toBeUndefined();
   });
 
+  it.each(STYLES)('traces a commit to its pull request after a %s', async (style) => {
+    const { number, head } = await propose(style);
+    expect(await forge.pullRequestMergedAs(head)).toBeUndefined();
+    const tip = await stage.merge(number, style);
+
+    const merged = await forge.pullRequestMergedAs(tip);
+    expect(merged).toMatchObject({
+      number,
+      state: 'merged',
+      author: 'author',
+      branch: style,
+      mergedBy: 'reviewer',
+    });
+    // A rebase on GitLab rewrites the branch itself.
+    expect(merged.head).toBe(name === 'GitLab' && style === 'rebase' ? tip : head);
+    expect(Math.abs(merged.mergedAt - Date.now())).toBeLessThan(600_000);
+    expect(await forge.mergeBaseOf(merged)).toBe(first);
+    if (head !== tip) expect(await forge.pullRequestMergedAs(head)).toBeUndefined();
+  });
+
+  it('traces a squash, and keeps the head as merged when a commit comes just before it, after it, or the branch goes', async () => {
+    const { number } = await propose('moving');
+    const head = await stage.push('moving', { 'before.yaml': 'new' });
+    const tip = await stage.merge(number, 'squash');
+    await stage.push('moving', { 'after.yaml': 'new' });
+    expect(await forge.pullRequestMergedAs(tip)).toMatchObject({ number, head });
+    expect(await forge.pullRequestFrom('moving')).toMatchObject({ number, head, state: 'merged' });
+    await forge.deleteBranch('moving');
+    expect(await forge.mergeBaseOf(await forge.pullRequestMergedAs(tip))).toBe(first);
+    expect(await forge.pullRequestMergedAs(tip)).toMatchObject({
+      number,
+      head,
+      branch: 'moving',
+      fromFork: false,
+    });
+  });
+
   it("opens, edits and closes pull requests, and finds a branch's newest, but never a fork's", async () => {
-    const branch = 'gitweir/default/step';
-    const head = await stage.push(branch, { 'step.yaml': 'new' });
+    const branch = STEP_BRANCH;
+    const head = heads[branch];
     const forked = await stage.openFromFork(branch);
     expect(await forge.pullRequestFrom(branch)).toBeUndefined();
     expect(await forge.openPullRequests()).toContainEqual(
@@ -135,49 +178,7 @@ describe.each(Object.entries(STAGES))('%s', (name, start) => {
     expect(await lastOf('reviewer')).toMatchObject({ verdict: 'dismissed' });
   });
 
-  it.each(['merge', 'squash', 'rebase', 'fast-forward-only'] as const)(
-    'traces a commit to its pull request after a %s',
-    async (style) => {
-      const base = (await stage.inspect('main')).sha;
-      const { number, head } = await propose(style);
-      expect(await forge.pullRequestMergedAs(head)).toBeUndefined();
-      if (style === 'rebase') await stage.push('main', { 'meanwhile.yaml': 'new' });
-      const tip = await stage.merge(number, style);
-
-      const merged = await forge.pullRequestMergedAs(tip);
-      expect(merged).toMatchObject({
-        number,
-        state: 'merged',
-        author: 'author',
-        branch: style,
-        mergedBy: 'reviewer',
-      });
-      // A rebase on GitLab rewrites the branch itself.
-      expect(merged.head).toBe(name === 'GitLab' && style === 'rebase' ? tip : head);
-      expect(Math.abs(merged.mergedAt - Date.now())).toBeLessThan(600_000);
-      expect(await forge.mergeBaseOf(merged)).toBe(base);
-      if (head !== tip) expect(await forge.pullRequestMergedAs(head)).toBeUndefined();
-    },
-  );
-
-  it('keeps the head as merged, when a commit comes just before the merge, after it, or the branch goes', async () => {
-    const { number } = await propose('moving');
-    const head = await stage.push('moving', { 'before.yaml': 'new' });
-    const tip = await stage.merge(number, 'squash');
-    await stage.push('moving', { 'after.yaml': 'new' });
-    expect(await forge.pullRequestMergedAs(tip)).toMatchObject({ number, head });
-    expect(await forge.pullRequestFrom('moving')).toMatchObject({ number, head, state: 'merged' });
-    await forge.deleteBranch('moving');
-    expect(await forge.pullRequestMergedAs(tip)).toMatchObject({
-      number,
-      head,
-      branch: 'moving',
-      fromFork: false,
-    });
-  });
-
   it('sees only the pull requests into its own branch, and no direct push', async () => {
-    await stage.push('env/staging', { 'staging.yaml': 'new' });
     const staging = await stage.connect('env/staging');
     const { number } = await propose('elsewhere', 'env/staging');
     expect((await staging.openPullRequests()).map((pull) => pull.number)).toEqual([number]);

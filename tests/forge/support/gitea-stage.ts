@@ -1,13 +1,14 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inject } from 'vitest';
 import { connectForge } from '../../../agent/forge/api/connect.js';
-import { startGitea } from '../../../lab/forge/gitea.js';
-import { FIRST_FILES, PAGE_SIZE, type Stage } from './stage.js';
+import { connectGitea } from '../../../lab/forge/gitea.js';
+import { fileOf, FIRST_FILES, type Stage } from './stage.js';
 
 const EVENTS = { approve: 'APPROVED', requestChanges: 'REQUEST_CHANGES', comment: 'COMMENT' } as const;
 
 export async function giteaStage(): Promise<Stage> {
-  const gitea = await startGitea({ pageSize: PAGE_SIZE, log: () => undefined });
+  const gitea = connectGitea(inject('gitea'));
   const users = {};
   for (const role of ['agent', 'author', 'reviewer', 'reader']) users[role] = await gitea.createUser(role);
   const repository = await gitea.createRepository({
@@ -28,6 +29,18 @@ export async function giteaStage(): Promise<Stage> {
       return (await connectForge({ kind: 'gitea', repository: repository.url, branch, env })).forge;
     },
     push: (branch, files) => author.commit(files, 'Change', branch),
+    async pushEach(branches) {
+      const heads = {};
+      for (const branch of branches) {
+        await author.git('checkout', '--quiet', '-B', branch, 'origin/main');
+        writeFileSync(join(author.workDir, fileOf(branch)), 'new');
+        await author.git('add', '--all');
+        await author.git('commit', '--quiet', '--message', 'Change');
+        heads[branch] = await author.git('rev-parse', 'HEAD');
+      }
+      await author.git('push', '--quiet', 'origin', ...branches);
+      return heads;
+    },
     open: (branch, base) => author.open(branch, { base }),
     async openFromFork(branch) {
       await (await as('reader').fork()).commit({ 'forked.yaml': 'new' }, 'Change', branch);
@@ -52,6 +65,5 @@ export async function giteaStage(): Promise<Stage> {
       );
       return { sha, parents: parents.split(' '), message, files };
     },
-    stop: gitea.stop,
   };
 }

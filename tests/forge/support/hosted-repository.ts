@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { FIRST_FILES, type Files, type MergeStyle, type Role, type Stage } from './stage.js';
+import { fileOf, FIRST_FILES, type Files, type MergeStyle, type Role, type Stage } from './stage.js';
 
 export interface HostedCommit {
   sha: string;
@@ -130,11 +130,11 @@ export class HostedRepository {
   /** The part of a stage that does not depend on the forge. */
   people(): Omit<Stage, 'connect' | 'agent' | 'stop'> {
     return {
-      push: async (branch, files) => {
-        const parent = this.resolve(branch) ?? this.resolve('main');
-        this.moveBranch(branch, this.commit([parent.sha], { ...parent.files, ...files }, 'author'));
-        return this.branches.get(branch);
-      },
+      push: async (branch, files) => this.#push(branch, files),
+      pushEach: async (branches) =>
+        Object.fromEntries(
+          branches.map((branch) => [branch, this.#push(branch, { [fileOf(branch)]: 'new' })]),
+        ),
       open: async (branch, base = 'main') => this.open({ branch, base, author: 'author' }).number,
       openFromFork: async (branch) => {
         const { sha, files } = this.resolve('main');
@@ -152,6 +152,12 @@ export class HostedRepository {
       comment: async (number, by, body) => void this.comment(number, by, body),
       inspect: async (branch) => this.resolve(branch),
     };
+  }
+
+  #push(branch: string, files: Files) {
+    const parent = this.resolve(branch) ?? this.resolve('main');
+    this.moveBranch(branch, this.commit([parent.sha], { ...parent.files, ...files }, 'author'));
+    return this.branches.get(branch);
   }
 
   #addVersion(pull: HostedPull, head: string) {

@@ -13,6 +13,8 @@ export interface Stage {
   agent: string;
   /** Commits as the author. A new branch starts at main. */
   push(branch: string, files: Files): Promise<string>;
+  /** Starts each branch at main with a commit that adds `fileOf(branch)`, and resolves to their heads. */
+  pushEach(branches: string[]): Promise<Record<string, string>>;
   /** Opens a pull request as the author. */
   open(branch: string, base?: string): Promise<number>;
   /** The reader forks the repository, and opens a pull request into main from a branch there. */
@@ -27,9 +29,10 @@ export interface Stage {
   inspect(
     branch: string,
   ): Promise<{ sha: string; parents: string[]; message: string; files: Files } | undefined>;
-  stop(): Promise<void>;
+  stop?(): Promise<void>;
 }
 
 export const FIRST_FILES = { 'kept.yaml': 'kept', 'apps/changed.yaml': 'old', 'apps/removed.yaml': 'old' };
+export const fileOf = (branch: string) => `${branch.replaceAll('/', '-')}.yaml`;
 /** Small, so that most lists take several pages. */
 export const PAGE_SIZE = 2;
