@@ -29,13 +29,7 @@ const REQUESTED_CHANGES = 'requested changes';
 
 /** GitLab keeps no list of reviews, so this gives each reviewer's last word, oldest first. */
 export function standingsIn({ approvals, versions, notes, now }: ReviewTraces): Standing[] {
-  const standings = new Map<number, Standing>();
-  for (const { system, body, author: user, created_at } of notes) {
-    if (!system || (body !== APPROVED && body !== REQUESTED_CHANGES)) continue;
-    // An approval that still stands replaces this below.
-    const verdict = body === APPROVED ? 'dismissed' : 'changesRequested';
-    standings.set(user.id, { user, verdict, commit: undefined, at: Date.parse(created_at) });
-  }
+  const standings = standingsByNotes(notes);
   for (const { user, approved_at } of approvals) {
     const exactly = approved_at ? Date.parse(approved_at) : undefined;
     const noted = standings.get(user.id);
@@ -44,6 +38,17 @@ export function standingsIn({ approvals, versions, notes, now }: ReviewTraces): 
     standings.set(user.id, { user, verdict: 'approved', commit: headShownAt(exactly, versions), at });
   }
   return [...standings.values()].sort((one, other) => one.at - other.at);
+}
+
+/** A note cannot show that its approval still stands, so here none does. */
+function standingsByNotes(notes: GitLabNote[]): Map<number, Standing> {
+  const standings = new Map<number, Standing>();
+  for (const { system, body, author: user, created_at } of notes) {
+    if (!system || (body !== APPROVED && body !== REQUESTED_CHANGES)) continue;
+    const verdict = body === APPROVED ? 'dismissed' : 'changesRequested';
+    standings.set(user.id, { user, verdict, commit: undefined, at: Date.parse(created_at) });
+  }
+  return standings;
 }
 
 /**
