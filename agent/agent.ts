@@ -1,8 +1,17 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
 import type { AgentSource } from '../schemas/types/agent-status.js';
+import type { Forge } from './forge/forge.js';
+import { Liaison } from './forge/liaison.js';
+import { scopeOf } from './forge/scope.js';
+import { webhookRoute } from './forge/webhook.js';
 import type { Prometheus } from './gates/prometheus.js';
+import type { Rules } from './gates/proof/rules.js';
+import { Witness } from './gates/proof/witness.js';
 import type { GitSource } from './git/git-source.js';
+import type { History } from './history/history.js';
+import type { ListenAddress } from './http/listen-address.js';
+import { type Listener, startServer } from './http/server.js';
 import { GuardMonitor } from './install/guard-monitor.js';
 import { unservedCrd } from './install/install.js';
 import type { KubeClient } from './kube/client.js';
@@ -19,6 +28,13 @@ export interface AgentOptions {
   source: AgentSource;
   intervalMs: number;
   git: GitSource;
+  /** Present with a forge or trusted keys. */
+  history: History | undefined;
+  forge: Forge | undefined;
+  rules: Rules;
+  planForks: boolean;
+  listen: ListenAddress | undefined;
+  env: NodeJS.ProcessEnv;
   prometheus: Prometheus | undefined;
   client: KubeClient;
   log: Logger;
@@ -30,11 +46,12 @@ const FIRST_SYNC_PATIENCE_MS = 5_000;
 
 /** Runs until `signal` aborts. Throws only if it cannot start. */
 export async function runAgent(options: AgentOptions): Promise<void> {
-  const { name, namespace, source, git, client, log, intervalMs, signal } = options;
+  const { name, namespace, source, git, history, forge, rules, client, log, intervalMs, signal } = options;
   await checkInstallation(client, namespace);
 
   const onProgress = (): void => {
     status.refresh();
+    liaison?.nudge();
     // Started without git's word, every release in flight would show as blocked for a moment.
     const { rejected, gitFailure } = syncer.state;
     if (rejected || gitFailure !== undefined) workloads.start();
@@ -46,6 +63,8 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   const workloads = new WorkloadController({
     agent: name,
     prometheus: options.prometheus,
+    proofs: history && { rules, history, witness: forge && new Witness(forge, rules) },
+    proposalFor: (key) => liaison?.noteOn(key),
     client,
     log,
     guardsMissing: () => guards.missing,
@@ -59,9 +78,9 @@ export async function runAgent(options: AgentOptions): Promise<void> {
     applier: new ObjectApplier(client, workloads.network, log),
     isSuspended: () => status.suspended,
     onFetched: workloads.preview.bind(workloads),
-    onApplied: async (declaration) => {
+    onApplied: async (declaration, commit) => {
       await workloads.lookForKruise();
-      if (!status.suspended) workloads.declare(declaration);
+      if (!status.suspended) workloads.declare(declaration, commit);
     },
   });
   const status: AgentStatusWriter = new AgentStatusWriter({
@@ -75,24 +94,64 @@ export async function runAgent(options: AgentOptions): Promise<void> {
       releases: workloads.releases(),
       guardsMissing: guards.missing,
       suspended: status.suspended,
+      forgeError: liaison?.failure,
     }),
+    onReport: () => liaison?.nudge(),
     onSuspension: () => {
       if (status.suspended) workloads.suspend();
       syncer.reapply();
     },
   });
+  const liaison: Liaison | undefined =
+    forge &&
+    history &&
+    new Liaison({
+      ...options,
+      forge,
+      history,
+      scope: scopeOf(name, source),
+      releases: () => workloads.releases(),
+      fetched: () => syncer.state.fetched,
+      report: () => status.report,
+      onNote: workloads.reconsider.bind(workloads),
+      onFailureChange: status.refresh.bind(status),
+    });
 
+  const listener = await listen(options, () => {
+    syncer.fetchNow();
+    liaison?.lookNow();
+  });
   try {
     await Promise.all([guards.start(), workloads.watch()]);
     await status.start();
     syncer.start();
+    liaison?.start();
     log.info({ server: client.server, ...source }, 'started');
     setTimeout(workloads.start.bind(workloads), FIRST_SYNC_PATIENCE_MS).unref();
     if (!signal.aborted) await once(signal, 'abort');
   } finally {
     syncer.stop();
-    await Promise.all([workloads.stop(), guards.stop(), status.stop()]);
+    liaison?.stop();
+    await Promise.all([workloads.stop(), guards.stop(), status.stop(), listener?.close()]);
   }
+}
+
+async function listen(
+  { listen: address, env, log }: AgentOptions,
+  onEvent: () => void,
+): Promise<Listener | undefined> {
+  if (!address) return undefined;
+  const webhook = webhookRoute(env, onEvent);
+  if (!webhook) log.warn('/webhook is not served without GITWEIR_WEBHOOK_SECRET');
+  const listener = await startServer({
+    address,
+    routes: webhook ? [webhook] : [],
+    onError: (error) => {
+      log.error({ error: (error as Error).message }, 'cannot answer a request');
+    },
+  });
+  log.info({ address: listener.address }, 'listening');
+  return listener;
 }
 
 async function checkInstallation(client: KubeClient, namespace: string): Promise<void> {

@@ -1,7 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { Prometheus } from '../gates/prometheus.js';
-import { isManifestPath } from '../manifests/manifest-path.js';
-import { secretIn } from '../secrets.js';
+import { type ListenAddress, parseListenAddress } from '../http/listen-address.js';
 import {
   type ClusterOptions,
   dnsLabel,
@@ -9,13 +7,12 @@ import {
   withCluster,
   withClusterOptions,
 } from './cluster-options.js';
+import type { ConnectionFlags } from './connections.js';
+import { rulesOf, withForgeOptions } from './forge-options.js';
 
-interface RunOptions extends ClusterOptions {
-  repo: string;
-  branch: string;
-  path: string;
+interface RunOptions extends ClusterOptions, ConnectionFlags {
   interval: number;
-  prometheusUrl?: string;
+  listen?: ListenAddress;
   name: string;
   namespace: string;
 }
@@ -38,36 +35,27 @@ export function runCommand(): Command {
     .option('--name <name>', "the agent's name, unique in the cluster", dnsLabel, 'default')
     .addOption(namespaceOption())
     .option('--prometheus-url <url>', "where a ReleasePolicy's checks are read")
+    .option('--listen <host:port>', 'serve POST /webhook here', listenAddress)
     .addHelpText(
       'after',
       '\nA private repository needs GITWEIR_GIT_TOKEN, or GITWEIR_GIT_USERNAME and GITWEIR_GIT_PASSWORD.\n' +
+        '--forge needs GITWEIR_FORGE_TOKEN, or GITWEIR_GITHUB_APP_ID and GITWEIR_GITHUB_APP_KEY_FILE.\n' +
+        'The webhook needs GITWEIR_WEBHOOK_SECRET.\n' +
         'Prometheus may need GITWEIR_PROMETHEUS_TOKEN.\n' +
         'To read a secret from a file, add _FILE to the name of its variable.',
     );
-  return withClusterOptions(command).action(run);
+  return withClusterOptions(withForgeOptions(command)).action(run);
 }
 
 async function run(options: RunOptions): Promise<void> {
   // Loaded here, so that the offline commands start without them.
-  const [{ runAgent }, { gitCredentials }, { GitSource }, { pino }] = await Promise.all([
+  const [{ runAgent }, { openConnections }, { pino }] = await Promise.all([
     import('../agent.js'),
-    import('../git/credentials.js'),
-    import('../git/git-source.js'),
+    import('./connections.js'),
     import('pino'),
   ]);
-  const { repo, branch, path, name, namespace } = options;
-  const git = new GitSource({
-    url: repo,
-    branch,
-    path,
-    credentials: gitCredentials(process.env),
-    wanted: isManifestPath,
-  });
-  const { prometheusUrl } = options;
-  const prometheus =
-    prometheusUrl === undefined
-      ? undefined
-      : new Prometheus(prometheusUrl, secretIn(process.env, 'GITWEIR_PROMETHEUS_TOKEN'));
+  const rules = await rulesOf(options);
+  const { close, ...connections } = await openConnections(options, rules, process.env);
   const log = pino({
     base: null,
     timestamp: pino.stdTimeFunctions.isoTime,
@@ -80,13 +68,28 @@ async function run(options: RunOptions): Promise<void> {
     });
   }
   try {
-    const settings = { name, namespace, source: { repo, branch, path }, intervalMs: options.interval };
+    const { repo, branch, path, name, namespace, listen, planForks = false } = options;
+    const settings = {
+      name,
+      namespace,
+      listen,
+      planForks,
+      rules,
+      env: process.env,
+      source: { repo, branch, path },
+    };
     await withCluster(options, (client) =>
-      runAgent({ ...settings, git, prometheus, client, log, signal: stopping.signal }),
+      runAgent({
+        ...settings,
+        ...connections,
+        intervalMs: options.interval,
+        client,
+        log,
+        signal: stopping.signal,
+      }),
     );
   } finally {
-    prometheus?.close();
-    await git.close();
+    await close();
   }
   log.info('stopped');
 }
@@ -96,4 +99,12 @@ function interval(text: string): number {
   const milliseconds = Number(amount) * (UNIT_MS[unit] ?? NaN);
   if (milliseconds >= SHORTEST_INTERVAL_MS && milliseconds <= LONGEST_INTERVAL_MS) return milliseconds;
   throw new InvalidArgumentError('Give a duration from 100ms to 24h, such as 30s or 5m.');
+}
+
+function listenAddress(text: string): ListenAddress {
+  try {
+    return parseListenAddress(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`${(error as Error).message}.`);
+  }
 }

@@ -2,13 +2,11 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Command } from 'commander';
 import type { ApprovalSpec, Gate, ReleaseSpec } from '../../schemas/types/release.js';
-import type { Declaration, SourceFile } from '../manifests/declaration.js';
-import { isApprovalPath } from '../manifests/manifest-path.js';
+import { approvalPath, approvalText, rivalFile } from '../manifests/approval-file.js';
+import type { Declaration } from '../manifests/declaration.js';
 import { readDeclaration } from '../manifests/read-declaration.js';
-import { readFiles } from '../manifests/read-file.js';
 import { readFolder } from '../manifests/read-folder.js';
 import { suggestion } from '../manifests/spelling.js';
-import { printYaml } from '../manifests/yaml/print.js';
 import { InvalidInput } from './invalid-input.js';
 import { errorsAmong, problemLine } from './problem-lines.js';
 
@@ -39,20 +37,17 @@ export async function writeDecision(
   const files = await readFolder(dir);
   const workload = findGated(target, readDeclaration(files), dir);
   const { effect, ...decision } = decide(workload);
-  const path = `approvals/${workload.key}.yaml`;
-  refuseRivalFiles(files, workload.key, path, dir);
+  const path = approvalPath(workload.key);
+  const rival = rivalFile(files, workload.key);
+  if (rival) throw new InvalidInput(`${join(dir, rival.file)} ${rival.advice}`);
 
-  const { name, namespace } = workload.spec.deployment.metadata;
-  const approval = {
-    apiVersion: 'gitweir.io/v1alpha1',
-    kind: 'Approval',
-    metadata: { name, namespace },
-    spec: { revision: workload.spec.revision, ...decision, issuedAt: new Date().toISOString() },
-  };
   const file = join(dir, path);
   await mkdir(dirname(file), { recursive: true });
-  // Always in quotes, so that a revision of digits alone stays a string when the file is edited by hand.
-  await writeFile(file, printYaml(approval).replace(/^( {2}(?:revision|issuedAt): )([^"\n]+)$/gm, '$1"$2"'));
+  const issuedAt = new Date().toISOString();
+  await writeFile(
+    file,
+    approvalText(workload.key, { revision: workload.spec.revision, ...decision, issuedAt }),
+  );
   process.stdout.write(
     [...effect, `Wrote ${file}. Commit and push it for this to take effect.`, ''].join('\n'),
   );
@@ -96,17 +91,4 @@ function unknownTarget(target: string, keys: string[], dir: string): string {
   const hint =
     suggestion(target, keys) || (keys.length === 0 ? '; is --path the folder that the agent syncs?' : '');
   return `no workload or Rollout ${target} is declared under ${dir}${hint}`;
-}
-
-/** Two files for one workload would cancel each other, and a shared file would lose its other decisions. */
-function refuseRivalFiles(files: SourceFile[], key: string, path: string, dir: string): void {
-  for (const { source, manifests } of readFiles(files.filter((file) => isApprovalPath(file.path)))) {
-    const file = join(dir, source.file);
-    if (source.file !== path && manifests.some((manifest) => manifest.key === key)) {
-      throw new InvalidInput(`${file} already holds a decision on ${key}; remove it first`);
-    }
-    const other = source.file === path ? manifests.find((manifest) => manifest.key !== key) : undefined;
-    if (other !== undefined)
-      throw new InvalidInput(`${file} also holds a decision on ${other.key}; move that to a file of its own`);
-  }
 }

@@ -1,5 +1,5 @@
 import type { ApprovalSpec, ApprovalVerdict, EndedRelease, Ledger } from '../../schemas/types/release.js';
-import { digest } from '../manifests/digest.js';
+import { digest, sameData } from '../manifests/digest.js';
 
 const ENDED_RELEASES_KEPT = 20;
 const APPROVALS_KEPT_PER_RELEASE = 60;
@@ -26,7 +26,11 @@ export function spend(ledger: Ledger, revision: string, approvals: string[]): Le
 }
 
 /** Lets the release in flight leave the steps that the file approves, and no others. */
-export function admitApproval(ledger: Ledger, approval: ApprovalSpec | undefined): Ledger {
+export function admitApproval(
+  ledger: Ledger,
+  approval: ApprovalSpec | undefined,
+  provenStep = Infinity,
+): Ledger {
   const { run } = ledger;
   const closed = run ? { ...ledger, run: { ...run, approvedStep: 0 } } : ledger;
   if (!approval || approval.decision === 'abort' || isSpent(ledger, approval)) return closed;
@@ -36,7 +40,7 @@ export function admitApproval(ledger: Ledger, approval: ApprovalSpec | undefined
       ? spend(closed, approval.revision, [digest(approval)])
       : closed;
   }
-  const approvedStep = approval.decision === 'approve' ? (approval.step ?? 0) : 0;
+  const approvedStep = Math.min(provenStep, stepOpenedBy(approval));
   return {
     ...ledger,
     run: { ...run, approvedStep, approvals: newest([...run.approvals, digest(approval)]) },
@@ -46,7 +50,9 @@ export function admitApproval(ledger: Ledger, approval: ApprovalSpec | undefined
 export function verdictOn(ledger: Ledger, approval: ApprovalSpec, declaredRevision: string): ApprovalVerdict {
   const { revision, decision, step } = approval;
   const [reason, message] = judge(ledger, approval, declaredRevision);
-  return { revision, decision, step, accepted: reason === 'Accepted', reason, message };
+  const proven = ledger.trust?.approval;
+  const proof = sameData(proven?.spec, approval) ? proven?.proof : undefined;
+  return { revision, decision, step, accepted: reason === 'Accepted', reason, message, ...proof };
 }
 
 function judge(
@@ -68,6 +74,10 @@ function judge(
   }
   if (decision === 'retry') return ['Accepted', `revision ${revision} is being tried again`];
   return ['Accepted', `the release may leave step ${ledger.run.approvedStep} and those before it`];
+}
+
+function stepOpenedBy({ decision, step = 0 }: ApprovalSpec): number {
+  return decision === 'approve' ? step : 0;
 }
 
 function hasBeenReleased({ stable, ended = [] }: Ledger, revision: string): boolean {

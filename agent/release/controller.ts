@@ -1,8 +1,5 @@
-import type { Logger } from 'pino';
 import type { Release, ReleaseSpec } from '../../schemas/types/release.js';
-import type { Prometheus } from '../gates/prometheus.js';
 import { ApiError } from '../kube/api-error.js';
-import type { KubeClient } from '../kube/client.js';
 import { keyOf } from '../kube/objects.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import type { Declaration } from '../manifests/declaration.js';
@@ -15,12 +12,10 @@ import type { Obstacle } from './obstacle.js';
 import { Reconciler, type Round, type Surroundings } from './reconciler.js';
 import { WorkloadStore } from './workload-store.js';
 
-export interface ControllerOptions {
-  agent: string;
-  client: KubeClient;
-  log: Logger;
-  prometheus: Prometheus | undefined;
-  guardsMissing: () => string | undefined;
+export interface ControllerOptions extends Omit<
+  Surroundings,
+  'store' | 'network' | 'selectors' | 'kruise' | 'wake'
+> {
   /** A workload's outcome or its Release may have changed. */
   onProgress: () => void;
 }
@@ -46,6 +41,7 @@ export class WorkloadController {
   #specs = new Map<string, ReleaseSpec>();
   #approvals: Declaration['approvals'] = new Map();
   #withheld?: Declaration['withheld'];
+  #commit = '';
   #suspended = false;
   /** Of the newest commit, which may not be declared yet. */
   #previewed?: Pick<Declaration, 'workloads' | 'withheld'>;
@@ -133,7 +129,8 @@ export class WorkloadController {
     return this.#world.kruise.discover();
   }
 
-  declare({ workloads, withheld }: Declaration): void {
+  declare({ workloads, withheld }: Declaration, commit: string): void {
+    this.#commit = commit;
     const before = this.#specs;
     this.#specs = new Map();
     this.#withheld = withheld;
@@ -142,12 +139,16 @@ export class WorkloadController {
       const known = before.get(key);
       const unchanged = known !== undefined && JSON.stringify(known) === JSON.stringify(spec);
       this.#specs.set(key, unchanged ? known : spec);
-      if (unchanged) continue;
+      if (unchanged && !this.#mayGainProof(key)) continue;
       this.#outcomes.delete(key);
       this.#queue.add(key);
     }
     for (const key of [...before.keys(), ...this.releases().map(keyOf)])
       if (!this.#specs.has(key)) this.#queue.add(key);
+  }
+
+  reconsider(key: string): void {
+    this.#queue.add(key);
   }
 
   reconsiderAll(): void {
@@ -188,9 +189,11 @@ export class WorkloadController {
       // The round that first finds the Release gone has its routes to clean up.
       const hadRelease = this.#world.store.observe(key).release !== undefined;
       const round = await this.#reconcilerOf(key).round(
-        spec ? { spec } : { doubt: this.#doubtAbout(key), approval: this.#approvals.get(key) },
+        spec
+          ? { spec, commit: this.#commit }
+          : { doubt: this.#doubtAbout(key), approval: this.#approvals.get(key) },
       );
-      if (!round.again) settle({ error: round.error });
+      if (!round.again && !round.awaitsProof) settle({ error: round.error });
       this.#forgetIfGone(key, hadRelease);
       return round;
     } catch (error) {
@@ -200,6 +203,12 @@ export class WorkloadController {
       if (!(error instanceof ApiError) || error.status !== 0) settle({ error: (error as Error).message });
       throw error;
     }
+  }
+
+  /** The same manifests may count once another commit brings them, as when one is signed and pushed anew. */
+  #mayGainProof(key: string): boolean {
+    const status = this.#world.store.observe(key).release?.status;
+    return status?.approval?.reason === 'Unproven' || this.#outcomes.get(key)?.error !== undefined;
   }
 
   #relabellingsIn(namespace: string): Relabelling[] {

@@ -1,4 +1,5 @@
-import type { Ledger, ReleaseSpec, ReleaseStatus } from '../../schemas/types/release.js';
+import type { Ledger, Policy, ReleaseSpec, ReleaseStatus } from '../../schemas/types/release.js';
+import type { ProposalNote } from '../forge/proposals/need.js';
 import { policyFor, type Reading, weighReadings } from '../gates/checks.js';
 import type { Closure } from '../gates/windows.js';
 import type { Deployment, KubeObject, PodTemplate } from '../kube/objects.js';
@@ -28,6 +29,7 @@ export interface Facts extends Hearing {
   setback: Obstacle | undefined;
   isDue: (apply: Apply) => boolean;
   isDrift: (template: PodTemplate) => boolean;
+  proposal: ProposalNote | undefined;
   oldPodsLeaving?: boolean;
   now: number;
 }
@@ -38,7 +40,12 @@ export interface Decision {
   writes: Write[];
   plan: Plan;
   cells: LiveCell[];
+  policy: Policy | undefined;
   obstacle: Obstacle | undefined;
+  /** Why what git declares is not in force. */
+  error: string | undefined;
+  /** It is too early to say whether it is. */
+  awaitsProof: boolean;
   /** Nothing governs the workload any more and its Deployment is plain again, so the Release can go. */
   retire: boolean;
 }
@@ -90,17 +97,27 @@ export function decide(facts: Facts): Decision {
     refused: setback?.reason === 'Rejected',
   });
   const obstacle = setback ?? halt;
-  const approval = confirmed ? release.spec.approval : word.approval;
   const finishing = scaling || isFinishing(deployment, plan.ledger);
-  const status = releaseStatus({ release, plan, replicas, obstacle, approval, finishing, now });
+  const status = releaseStatus({ ...facts, word, plan, replicas, obstacle, finishing });
   return {
     status,
     writes,
     plan,
     cells,
+    policy,
     obstacle,
+    ...outcomeOf(facts, obstacle),
     retire: writes.length === 0 && mayRetire(facts, word, plan.ledger),
   };
+}
+
+function outcomeOf(
+  { word, toGates, toApproval }: Facts,
+  obstacle: Obstacle | undefined,
+): Pick<Decision, 'error' | 'awaitsProof'> {
+  const cause = obstacle && obstacle.reason !== 'RolloutPaused' ? obstacle : toGates;
+  const awaitsProof = !('doubt' in word) && [toGates, toApproval].some((objection) => objection?.pending);
+  return { error: cause?.message, awaitsProof };
 }
 
 function replicasOf({ spec }: Deployment, { inheritedReplicas }: Ledger): number {

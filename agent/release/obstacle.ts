@@ -10,6 +10,8 @@ export interface Obstacle {
     | 'KruiseIsLive'
     | 'GuardsMissing'
     | 'CannotRoute'
+    | 'Verifying'
+    | 'Unverified'
     | 'RolloutPaused';
   message: string;
 }

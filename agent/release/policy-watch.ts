@@ -39,15 +39,16 @@ export class PolicyWatch {
 
   /** Starts the readings that are due, and says when the next one is. */
   measure(
-    { metadata, spec }: Release,
+    { metadata }: Release,
     {
       plan: {
         ledger: { run, stable },
       },
       cells,
+      policy,
     }: Decision,
   ): number {
-    const checks = (spec.policy?.checks ?? []).flatMap((check) =>
+    const checks = (policy?.checks ?? []).flatMap((check) =>
       run ? { check, occasion: occasionOf(run, check), at: nextReadingAt(run, check) } : [],
     );
     for (const occasion of this.#readings.keys())

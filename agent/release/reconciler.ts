@@ -1,17 +1,19 @@
 import type { Logger } from 'pino';
 import type { ApprovalSpec, Ledger, Release, ReleaseSpec } from '../../schemas/types/release.js';
+import type { ProposalNote } from '../forge/proposals/need.js';
 import { isSuspended } from '../gates/emergency.js';
 import type { Prometheus } from '../gates/prometheus.js';
-import { ApiError } from '../kube/api-error.js';
+import { inForce } from '../gates/proof/in-force.js';
+import { ProofWatch } from '../gates/proof/proof-watch.js';
+import type { Sources } from '../gates/proof/prove-approval.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Deployment, KubeObject } from '../kube/objects.js';
 import { sameData } from '../manifests/digest.js';
 import type { Network } from '../traffic/network.js';
 import type { SelectorGuard } from '../traffic/selector-guard.js';
-import { ApplyLog, RETRY_REFUSED_MS } from './apply-log.js';
+import { RETRY_REFUSED_MS } from './apply-log.js';
 import { AGENT_LABEL, isHeld } from './custody/marks.js';
 import { plainWrites } from './custody/next-writes.js';
-import type { Write } from './custody/write.js';
 import { decide, type Decision, type Facts, isGoverned } from './decide.js';
 import type { KruiseWatch } from './kruise-watch.js';
 import { needsPolling, type Obstacle } from './obstacle.js';
@@ -20,9 +22,10 @@ import { PolicyWatch } from './policy-watch.js';
 import type { Word } from './take-word.js';
 import { WordCheck } from './word-check.js';
 import type { Observed, WorkloadStore } from './workload-store.js';
+import { Writer } from './writer.js';
 
 /** What the newest commit says about a workload. */
-export type Declared = { spec: ReleaseSpec } | { doubt: Obstacle; approval?: ApprovalSpec };
+export type Declared = { spec: ReleaseSpec; commit: string } | { doubt: Obstacle; approval?: ApprovalSpec };
 
 export interface Surroundings {
   agent: string;
@@ -32,6 +35,9 @@ export interface Surroundings {
   selectors: SelectorGuard;
   kruise: KruiseWatch;
   prometheus: Prometheus | undefined;
+  /** Undefined with neither a forge nor trusted keys. */
+  proofs: Sources | undefined;
+  proposalFor: (key: string) => ProposalNote | undefined;
   /** Asks for another round. */
   wake: (key: string) => void;
   log: Logger;
@@ -39,7 +45,8 @@ export interface Surroundings {
 }
 
 /** `again`: something was written, so there may be more to do. Else `error` says why git's word is not in force. */
-export type Round = { again: true } | { again: false; wakeInMs?: number; error?: string };
+export type Round =
+  { again: true } | { again: false; wakeInMs?: number; error?: string; awaitsProof?: boolean };
 
 const POD_POLL_MS = 500;
 
@@ -47,23 +54,25 @@ const POD_POLL_MS = 500;
 export class Reconciler {
   readonly #key: string;
   readonly #world: Surroundings;
-  readonly #applies = new ApplyLog();
+  readonly #writer: Writer;
   readonly #check: WordCheck;
   readonly #pods: PodInquiry;
   readonly #policy: PolicyWatch;
+  readonly #proofs: ProofWatch | undefined;
   /** Outlives a deleted Release, so that deleting one forgets no gate and no spent approval. */
   #ledger: Ledger = {};
-  #refusedWrite?: Obstacle;
-  #refusedRoute?: Obstacle;
 
   constructor(key: string, world: Surroundings) {
     this.#key = key;
     this.#world = { ...world, log: world.log.child({ workload: key }) };
     this.#check = new WordCheck(world.client);
     this.#pods = new PodInquiry(world.client);
-    this.#policy = new PolicyWatch(world.prometheus, () => {
+    this.#writer = new Writer(this.#world);
+    const wake = (): void => {
       world.wake(key);
-    });
+    };
+    this.#policy = new PolicyWatch(world.prometheus, wake);
+    this.#proofs = world.proofs && new ProofWatch(key, world.proofs, wake);
   }
 
   async round(declared: Declared): Promise<Round> {
@@ -81,14 +90,11 @@ export class Reconciler {
     if ('doubt' in declared)
       return release ? this.#govern(observed, release, declared) : this.#leave(declared.doubt);
 
-    const { spec } = declared;
+    const { spec, commit } = declared;
     if (!release && !this.#needsRelease(spec, deployment)) return this.#keepPlain(spec, deployment);
     const current = await this.#saveSpec(release, spec);
-    return this.#govern(
-      observed,
-      current,
-      await this.#check.wordOf(spec, this.#ledgerOf(current), deployment),
-    );
+    const word = await this.#check.wordOf(spec, this.#ledgerOf(current), deployment);
+    return this.#govern(observed, current, 'doubt' in word ? word : { ...word, commit });
   }
 
   /** A Release that is deleted after git dropped its workload must not leave a pin behind. */
@@ -111,10 +117,10 @@ export class Reconciler {
     const writes = plainWrites({
       declared,
       live,
-      isDue: (apply) => this.#applies.isDue(apply, undefined, Date.now()),
+      isDue: (apply) => this.#writer.applies.isDue(apply, undefined, Date.now()),
     });
-    await this.#perform(writes);
-    const error = this.#applies.refusal;
+    await this.#writer.perform(writes);
+    const error = this.#writer.applies.refusal;
     return writes.length > 0
       ? { again: true }
       : { again: false, error, wakeInMs: error ? RETRY_REFUSED_MS : undefined };
@@ -128,20 +134,24 @@ export class Reconciler {
       this.#world.log.info('no longer governed; its Release is deleted');
       return { again: true };
     }
-    const setbacks = (): unknown => [this.#refusedWrite, this.#refusedRoute];
-    const before = setbacks();
+    const { setback } = this.#writer;
     await this.#saveStatus(release, decision);
     const nextReadingAt = this.#policy.measure(release, decision);
-    const routed = await this.#route(release);
-    await this.#perform(decision.writes);
-    if (routed || decision.writes.length > 0 || !sameData(before, setbacks())) return { again: true };
+    const nextInquiryAt = this.#investigate(release, word, decision);
+    const routed = await this.#writer.route(release);
+    await this.#writer.perform(decision.writes);
+    if (routed || decision.writes.length > 0 || !sameData(setback, this.#writer.setback))
+      return { again: true };
 
-    const { obstacle } = decision;
-    return {
-      again: false,
-      error: obstacle?.reason === 'RolloutPaused' ? undefined : obstacle?.message,
-      wakeInMs: nextLook(decision, nextReadingAt),
-    };
+    const { error, awaitsProof } = decision;
+    return { again: false, error, awaitsProof, wakeInMs: nextLook(decision, nextReadingAt, nextInquiryAt) };
+  }
+
+  #investigate({ spec }: Release, word: Word, { plan }: Decision): number {
+    const commit = 'doubt' in word ? undefined : word.commit;
+    return (
+      (commit === undefined ? undefined : this.#proofs?.investigate(spec, commit, plan.ledger)) ?? Infinity
+    );
   }
 
   async #decide(observed: Observed, release: Release, word: Word): Promise<Decision> {
@@ -165,13 +175,18 @@ export class Reconciler {
     const { namespace = '' } = release.metadata;
     const { traffic, ...ledger } = this.#ledgerOf(release);
     const now = Date.now();
+    const evidence = this.#proofs?.evidenceOn(release.spec, ledger);
+    const { spec, trust, ...objections } = inForce(release.spec, ledger, evidence, now);
     return {
       ...observed,
-      release,
+      ...objections,
+      release: { ...release, spec },
+      proposal: this.#world.proposalFor(this.#key),
       word,
       now,
       ledger: {
         ...ledger,
+        trust,
         traffic: traffic && { ...traffic, objects: traffic.objects.map((copy) => network.latest(copy)) },
       },
       network: {
@@ -180,13 +195,13 @@ export class Reconciler {
         canaryHasEndpoints: (record) => network.canaryHasEndpoints(namespace, record),
       },
       readings: this.#policy.readings,
-      closure: this.#policy.closure(release.spec.policy, now),
+      closure: this.#policy.closure(spec.policy, now),
       rivals: kruise.rivalsOf(this.#key),
       guardsMissing: guardsMissing(),
-      applyRefusal: this.#applies.refusal ?? this.#world.selectors.refusalFor(this.#key),
-      setback: this.#refusedWrite ?? this.#refusedRoute,
-      isDue: (apply) => this.#applies.isDue(apply, observed, now),
-      isDrift: (template) => this.#applies.isDrift(template),
+      applyRefusal: this.#writer.applies.refusal ?? this.#world.selectors.refusalFor(this.#key),
+      setback: this.#writer.setback,
+      isDue: (apply) => this.#writer.applies.isDue(apply, observed, now),
+      isDrift: (template) => this.#writer.applies.isDrift(template),
     };
   }
 
@@ -210,50 +225,12 @@ export class Reconciler {
     if (!sameData(release.status, status))
       await this.#world.store.saveRelease({ ...release, status }, 'status');
     this.#ledger = status.ledger;
+    const proven = status.ledger.trust?.approval;
+    if (proven && !sameData(proven, release.status?.ledger.trust?.approval))
+      this.#world.log.info({ ...proven.spec, ...proven.proof }, 'approved');
     if (release.status?.phase !== status.phase || release.status.step !== status.step) {
       this.#world.log.info({ phase: status.phase }, status.message);
     }
-  }
-
-  /** A route that is refused holds up the release by itself, and must not hold up scaling too. */
-  async #route({ metadata: { namespace = '', name } }: Release): Promise<boolean> {
-    try {
-      const wrote = await this.#world.network.enforce(namespace, name);
-      this.#refusedRoute = undefined;
-      return wrote;
-    } catch (error) {
-      if (!(error instanceof ApiError) || error.status === 0) throw error;
-      this.#refusedRoute = { reason: 'CannotRoute', message: `cannot route: ${error.message}` };
-      return false;
-    }
-  }
-
-  async #perform(writes: Write[]): Promise<void> {
-    for (const write of writes) {
-      try {
-        const result = (await this.#world.store.perform(write)) as Deployment;
-        if (write.verb === 'apply') this.#applies.succeeded(write, result);
-        if ('setsTemplate' in write) this.#applies.templateSet(result);
-        this.#world.log.info(write.purpose);
-      } catch (error) {
-        this.#noteRefusal(write, error);
-      }
-    }
-    // Counting the pods is done because of a refusal, and does not show that it is over.
-    if (!writes.some(({ verb }) => verb === 'mergeStatus')) this.#refusedWrite = undefined;
-  }
-
-  /** Only a refused apply lets the round go on: the cells can still be sized without it. */
-  #noteRefusal(write: Write, error: unknown): void {
-    if (!(error instanceof ApiError) || error.retryable) throw error;
-    if (error.status === 404 && write.object.metadata.resourceVersion !== undefined) throw error;
-    const message = `cannot ${write.purpose}: ${error.message}`;
-    if (write.verb === 'apply') {
-      this.#applies.failed(write, message, Date.now());
-      return;
-    }
-    this.#refusedWrite = { reason: 'Rejected', message };
-    throw error;
   }
 }
 
@@ -262,11 +239,11 @@ function suspended(key: string, declared: Declared): Word {
   return { approval, doubt: { reason: 'Suspended', message: `suspended until: gitweir resume ${key}` } };
 }
 
-function nextLook({ plan, obstacle }: Decision, nextReadingAt: number): number | undefined {
+function nextLook({ plan, obstacle }: Decision, ...dueAt: number[]): number | undefined {
   const delays = [
     plan.wait?.for === 'OldPods' ? POD_POLL_MS : Infinity,
     obstacle && needsPolling(obstacle) ? RETRY_REFUSED_MS : Infinity,
-    Math.max(0, Math.min(plan.wakeAt ?? Infinity, nextReadingAt) - Date.now()),
+    Math.max(0, Math.min(plan.wakeAt ?? Infinity, ...dueAt) - Date.now()),
   ];
   return delays.some(Number.isFinite) ? Math.min(...delays) : undefined;
 }

@@ -1,17 +1,21 @@
 import type { ApprovalSpec, Ledger, Release, Revision } from '../../schemas/types/release.js';
 import { serveRequests } from '../gates/emergency.js';
+import type { InForce } from '../gates/proof/in-force.js';
 import type { Deployment, ReplicaSet } from '../kube/objects.js';
+import { digest } from '../manifests/digest.js';
 import { adopt, fitToSelector, obstacleToAdoption } from './custody/adopt.js';
 import type { Rivals } from './kruise-rivals.js';
 import type { Obstacle } from './obstacle.js';
-import { abort } from './planner/ledger.js';
+import { abort, type Intent } from './planner/ledger.js';
 import { takeIntent } from './planner/plan.js';
 
 /** Git's word on a workload, checked by the API server; or why there is none to act on. */
 export type Word =
-  { revision: Revision; deployment: Deployment } | { doubt: Obstacle; approval?: ApprovalSpec };
+  | { revision: Revision; deployment: Deployment; commit?: string }
+  | { doubt: Obstacle; approval?: ApprovalSpec };
 
-export interface Hearing {
+export interface Hearing extends Pick<InForce, 'toGates' | 'toApproval'> {
+  /** With the gates in force, which may not be those that git declares. */
   release: Release;
   ledger: Ledger;
   word: Word;
@@ -28,7 +32,7 @@ export function takeWord(hearing: Hearing): { word: Word; ledger: Ledger } {
     replicaSets,
     rivals,
   } = hearing;
-  const word = doubtIn(hearing) ?? hearing.word;
+  const word = doubtIn(hearing) ?? doubtAboutGates(hearing) ?? hearing.word;
   const inheritedReplicas = deployment
     ? undefined
     : (rivals?.cloneSetReplicas ?? hearing.ledger.inheritedReplicas);
@@ -47,7 +51,7 @@ export function takeWord(hearing: Hearing): { word: Word; ledger: Ledger } {
     word,
     ledger: takeIntent(
       { ...ledger, stable },
-      { revision, rollout: spec.rollout, approval: spec.approval, gateRollbacks: spec.policy?.gateRollbacks },
+      { revision, rollout: spec.rollout, gateRollbacks: spec.policy?.gateRollbacks, ...approvalIn(hearing) },
     ),
   };
 }
@@ -64,4 +68,22 @@ function doubtIn({ release, ledger, deployment, word, rivals }: Hearing): Word |
   if (rivals) return { approval, doubt: { reason: 'KruiseIsLive', message: rivals.advice } };
   const message = deployment && !ledger.stable ? obstacleToAdoption(deployment) : undefined;
   return message === undefined ? undefined : { approval, doubt: { reason: 'PausedElsewhere', message } };
+}
+
+/** Until it is known which gates apply, a release may only go back. */
+function doubtAboutGates({ release: { spec }, ledger, word, toGates }: Hearing): Word | undefined {
+  if ('doubt' in word || toGates?.reason !== 'Unverified') return undefined;
+  const goesBack = [ledger.stable?.id, ledger.previous?.id].includes(spec.revision);
+  const reason = toGates.pending ? 'Verifying' : 'Unverified';
+  return goesBack ? undefined : { approval: spec.approval, doubt: { reason, message: toGates.message } };
+}
+
+/** An unproven approval still goes to the planner, which spends it with its release. */
+function approvalIn({ release, ledger, toApproval }: Hearing): Pick<Intent, 'approval' | 'provenStep'> {
+  const { approval } = release.spec;
+  if (!toApproval) return { approval };
+  if (approval?.decision !== 'approve') return {};
+  const earlier = ledger.trust?.approval?.spec;
+  const stillHolds = earlier !== undefined && ledger.run?.approvals.includes(digest(earlier)) === true;
+  return { approval, provenStep: (stillHolds ? earlier.step : undefined) ?? 0 };
 }

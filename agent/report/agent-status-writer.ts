@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { AgentSource, AgentStatus } from '../../schemas/types/agent-status.js';
+import type { AgentReport, AgentSource, AgentStatus } from '../../schemas/types/agent-status.js';
 import { isSuspended } from '../gates/emergency.js';
 import type { KubeClient } from '../kube/client.js';
 import { keyOf, type ObjectMeta } from '../kube/objects.js';
@@ -18,6 +18,7 @@ export interface WriterOptions {
   facts: () => AgentFacts;
   /** The agent was suspended or resumed. */
   onSuspension: () => void;
+  onReport: () => void;
 }
 
 /** Lets a burst of changes become one write. */
@@ -37,6 +38,7 @@ export class AgentStatusWriter {
       onChange: (object, previous) => {
         if (keyOf(object) !== keyOf({ metadata })) return;
         if (isSuspended(object) !== isSuspended(previous)) options.onSuspension();
+        options.onReport();
         this.refresh();
       },
     });
@@ -50,6 +52,10 @@ export class AgentStatusWriter {
 
   get suspended(): boolean {
     return isSuspended(this.#cache.get(keyOf(this.#options)));
+  }
+
+  get report(): AgentReport | undefined {
+    return this.#cache.get(keyOf(this.#options))?.status;
   }
 
   async start(): Promise<void> {

@@ -12,6 +12,7 @@ export interface AgentFacts {
   releases: Release[];
   guardsMissing: string | undefined;
   suspended: boolean;
+  forgeError?: string;
 }
 
 const NOTHING_READ = { objects: [], workloads: [], frozenFolders: [], skipped: [] };
@@ -48,6 +49,7 @@ export function agentReport(
     frozenFolders: capped(frozenFolders),
     skippedFiles: capped(skipped),
     waiting: capped(waiting),
+    forgeError: facts.forgeError && shorten(facts.forgeError),
     conditions: conditionsFor(verdict, previous?.conditions ?? [], metadata.generation, now),
   };
 }
@@ -109,7 +111,14 @@ function waitingReleases(releases: Release[]): WaitingRelease[] {
   return releases
     .flatMap(({ status, metadata }) =>
       status && WAITING_PHASES.has(status.phase)
-        ? [{ release: keyOf({ metadata }), phase: status.phase, message: status.message }]
+        ? [
+            {
+              release: keyOf({ metadata }),
+              phase: status.phase,
+              message: status.message,
+              pullRequest: status.pullRequest?.state === 'open' ? status.pullRequest.url : undefined,
+            },
+          ]
         : [],
     )
     .sort((left, right) => left.release.localeCompare(right.release));

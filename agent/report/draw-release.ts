@@ -1,4 +1,11 @@
-import type { Gate, Release, ReleaseStatus, Step, SubsetStatus } from '../../schemas/types/release.js';
+import type {
+  ApprovalVerdict,
+  Gate,
+  Release,
+  ReleaseStatus,
+  Step,
+  SubsetStatus,
+} from '../../schemas/types/release.js';
 import { policyFor } from '../gates/checks.js';
 import { keyOf } from '../kube/objects.js';
 import { sum } from '../release/amount.js';
@@ -49,8 +56,16 @@ function drawGates({ checks = [], approval }: ReleaseStatus): string[][] {
       'check',
       `${name}: ${outcome}, ${detail} (${passes} passed in a row, ${failures} failed)`,
     ]),
-    ...(approval ? [['approval', `${VERDICTS[approval.reason] ?? 'refused'}: ${approval.message}`]] : []),
+    ...(approval ? drawApproval(approval) : []),
   ];
+}
+
+function drawApproval({ reason, message, by = [], commit, pullRequest }: ApprovalVerdict): string[][] {
+  const speaksForItself = reason === 'Unproven' || reason === 'Unverified';
+  const verdict = ['approval', speaksForItself ? message : `${VERDICTS[reason] ?? 'refused'}: ${message}`];
+  if (commit === undefined) return [verdict];
+  const proof = [by.join(', '), `commit ${commit.slice(0, 7)}`, pullRequest ?? ''];
+  return [verdict, ['by', proof.filter((part) => part !== '').join('; ')]];
 }
 
 function drawSteps(

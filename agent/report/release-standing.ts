@@ -1,4 +1,10 @@
-import type { Ledger, ReleaseStatus, Run } from '../../schemas/types/release.js';
+import type {
+  ApprovalVerdict,
+  Ledger,
+  PullRequestNote,
+  ReleaseStatus,
+  Run,
+} from '../../schemas/types/release.js';
 import { sum } from '../release/amount.js';
 import { isSilence, type Obstacle } from '../release/obstacle.js';
 import type { Plan } from '../release/planner/plan.js';
@@ -19,17 +25,20 @@ export interface Circumstances {
   obstacle: Obstacle | undefined;
   /** The pods may be in place, but the Deployment is not yet as it should be. */
   finishing: boolean;
+  approval: ApprovalVerdict | undefined;
+  pullRequest: PullRequestNote | undefined;
 }
 
 /** Says in one line where a release stands and what would move it on. */
 export function standingOf(circumstances: Circumstances): Standing {
   const { key, plan, obstacle } = circumstances;
   const { run, aborted, stable } = plan.ledger;
-  if (obstacle && (run || !stable || !isSilence(obstacle))) return { phase: 'Blocked', ...obstacle };
+  if (obstacle && (run || !stable || !isSilence(obstacle)))
+    return { phase: obstacle.reason === 'Verifying' ? 'Progressing' : 'Blocked', ...obstacle };
   if (aborted) {
     const next =
       isExact(plan.rows) && !plan.ledger.traffic
-        ? `commit a fix, a revert or: gitweir retry ${key}`
+        ? `${waysOutOfAbort(circumstances)} or: gitweir retry ${key}`
         : `still going back: ${podsAwaited(plan.rows, stable?.id ?? '')}`;
     const message = `revision ${aborted.revision} is aborted: ${aborted.cause}; ${next}`;
     return { phase: 'Aborted', reason: 'Aborted', message };
@@ -37,13 +46,29 @@ export function standingOf(circumstances: Circumstances): Standing {
   return run ? inFlight(run, circumstances) : atRest(circumstances);
 }
 
-function inFlight(run: Run, { key, plan }: Circumstances): Standing {
+function waysOutOfAbort({ pullRequest }: Circumstances): string {
+  return pullRequest?.state === 'open' ? `merge ${pullRequest.url}, commit a fix` : 'commit a fix, a revert';
+}
+
+function approvalAwaited(step: number, { key, approval, pullRequest }: Circumstances): string {
+  const command = `gitweir approve ${key} --step ${step}`;
+  const ways = {
+    open: `for pull request ${pullRequest?.url ?? ''}`,
+    closed: `for pull request ${pullRequest?.url ?? ''} to be reopened, or for: ${command}`,
+    merged: `for: ${command}`,
+  };
+  const isObjected = approval?.reason === 'Unproven' || approval?.reason === 'Unverified';
+  return `${ways[pullRequest?.state ?? 'merged']}${isObjected ? ` (${approval.message})` : ''}`;
+}
+
+function inFlight(run: Run, circumstances: Circumstances): Standing {
+  const { key, plan } = circumstances;
   const { wait = { for: 'Pods' }, rows } = plan;
   const where = positionOf(run);
   switch (wait.for) {
     case 'Approval': {
       const cause = wait.step < run.step ? 'lost an approval; it waits' : 'waits';
-      const message = `${where} ${cause} for: gitweir approve ${key} --step ${wait.step}`;
+      const message = `${where} ${cause} ${approvalAwaited(wait.step, circumstances)}`;
       return { phase: 'AwaitingApproval', reason: 'AwaitingApproval', message };
     }
     case 'Replicas': {

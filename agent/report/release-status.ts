@@ -1,24 +1,31 @@
 import type {
-  ApprovalSpec,
+  ApprovalVerdict,
+  PullRequestNote,
   Release,
   ReleaseStatus,
   RevisionCount,
   SubsetStatus,
 } from '../../schemas/types/release.js';
+import { type Need, needOf, type ProposalNote } from '../forge/proposals/need.js';
 import { verdictOn } from '../gates/approval.js';
 import { keyOf } from '../kube/objects.js';
+import { sameData } from '../manifests/digest.js';
 import { sum } from '../release/amount.js';
 import { isSilence } from '../release/obstacle.js';
 import type { Plan } from '../release/planner/plan.js';
 import type { Row } from '../release/planner/table.js';
+import type { Hearing } from '../release/take-word.js';
 import { NO_SUBSET } from '../spread/shares.js';
 import { conditionsFor, shorten, type Verdict } from './conditions.js';
+import { historyAfter } from './release-history.js';
 import { describeRoute } from './route-text.js';
 import { type Circumstances, standingOf } from './release-standing.js';
 
-export interface StatusFacts extends Omit<Circumstances, 'key'> {
-  release: Release;
-  approval: ApprovalSpec | undefined;
+export interface StatusFacts
+  extends
+    Omit<Circumstances, 'key' | 'approval' | 'pullRequest'>,
+    Pick<Hearing, 'release' | 'word' | 'toGates' | 'toApproval'> {
+  proposal: ProposalNote | undefined;
   now: number;
 }
 
@@ -31,11 +38,20 @@ const TRUE_CONDITION: Record<ReleaseStatus['phase'], Verdict['type']> = {
 };
 
 export function releaseStatus(facts: StatusFacts): ReleaseStatus {
-  const { release, plan, replicas, approval, now } = facts;
+  const { release, word, plan, replicas, now } = facts;
   const { ledger, rows } = plan;
-  const { phase, reason, message } = standingOf({ ...facts, key: keyOf(release) });
+  const history = historyAfter(
+    release.status?.history,
+    ledger,
+    'doubt' in word ? undefined : word.commit,
+    now,
+  );
+  const need = needOf(release, { ledger, history });
+  const pullRequest = need && pullRequestFor(need, facts);
+  const approval = approvalVerdict(facts);
+  const { phase, reason, message } = standingOf({ ...facts, key: keyOf(release), approval, pullRequest });
   const { generation } = release.metadata;
-  const warnings = warningsOf(facts);
+  const warnings = [...warningsOf(facts), ...remarksOf(facts, need)];
   return {
     phase,
     message: shorten(message),
@@ -49,7 +65,9 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     checks: ledger.run?.checks,
     rolloutId: release.spec.rolloutId,
     subsets: subsetsOf(plan),
-    approval: approval && verdictOn(ledger, approval, release.spec.revision),
+    approval,
+    pullRequest,
+    history,
     warnings: warnings.length > 0 ? warnings.map(shorten) : undefined,
     conditions: conditionsFor(
       { type: TRUE_CONDITION[phase], reason, message },
@@ -59,6 +77,33 @@ export function releaseStatus(facts: StatusFacts): ReleaseStatus {
     ),
     ledger,
   };
+}
+
+function approvalVerdict({
+  release: { spec },
+  word,
+  plan,
+  toApproval,
+}: StatusFacts): ApprovalVerdict | undefined {
+  const approval = 'doubt' in word ? word.approval : spec.approval;
+  const verdict = approval && verdictOn(plan.ledger, approval, spec.revision);
+  if (!verdict || !toApproval || !sameData(approval, spec.approval)) return verdict;
+  const { revision, decision, step } = verdict;
+  const { reason, message } = toApproval;
+  return { revision, decision, step, accepted: false, reason, message: shorten(message) };
+}
+
+/** Until the forge has been asked, as after a restart, what was known still stands. */
+function pullRequestFor({ id }: Need, { release, proposal }: StatusFacts): PullRequestNote | undefined {
+  const known = proposal?.id === id ? proposal.pullRequest : release.status?.pullRequest;
+  return known?.branch.endsWith(id) ? known : undefined;
+}
+
+function remarksOf({ toGates, proposal }: StatusFacts, need: Need | undefined): string[] {
+  const problem = proposal?.id === need?.id ? proposal?.problem : undefined;
+  return [toGates?.pending === false ? toGates.message : undefined, problem].filter(
+    (text) => text !== undefined,
+  );
 }
 
 /** Until the cluster shows a change of route, the one before it still counts. */

@@ -24,7 +24,7 @@ export interface SyncerOptions {
   /** Called as soon as a commit is read. */
   onFetched: (declaration: Declaration) => void;
   /** Called after the objects that the commit's workloads may need have been tried. */
-  onApplied: (declaration: Declaration) => Promise<void>;
+  onApplied: (declaration: Declaration, commit: string) => Promise<void>;
   onProgress: () => void;
 }
 
@@ -70,6 +70,10 @@ export class Syncer {
     this.#queue.start();
   }
 
+  fetchNow(): void {
+    this.#queue.add('fetch');
+  }
+
   /** Hands the newest commit to the workloads again, as after a suspension. */
   reapply(): void {
     this.#applied = undefined;
@@ -99,12 +103,13 @@ export class Syncer {
 
   async #apply(): Promise<void> {
     const { applier, isSuspended, onApplied } = this.#options;
-    const declaration = this.#state.fetched?.declaration;
-    if (!declaration || declaration === this.#applied || isSuspended()) return;
+    const { fetched } = this.#state;
+    if (!fetched || fetched.declaration === this.#applied || isSuspended()) return;
+    const { declaration, commit } = fetched;
     await applier.apply(declaration.objects);
     // A later commit may have taken back what this one approves.
     if (declaration !== this.#state.fetched?.declaration) return;
-    await onApplied(declaration);
+    await onApplied(declaration, commit);
     this.#applied = declaration;
     this.#queue.add('retry');
   }

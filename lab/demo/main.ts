@@ -1,46 +1,65 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { startGitea } from '../forge/gitea.js';
 import { startGitServer } from '../git-server.js';
 import { GITWEIR, installGitweir, startAgent } from '../gitweir.js';
 import { type LabInfo, startLab } from '../lab.js';
 import { logToStderr, messageOf } from '../log.js';
+import { follow, hostOnForge } from './forge.js';
+import type { Host } from './host.js';
+import { Screen } from './screen.js';
 import { tellStory } from './story.js';
 
-async function demo(keep: boolean): Promise<void> {
-  const cleanups: (() => Promise<unknown>)[] = [];
+type Cleanups = (() => Promise<unknown>)[];
+
+async function demo({ keep, forge }: { keep: boolean; forge: boolean }): Promise<void> {
+  const cleanups: Cleanups = [];
   try {
     const lab = await startLab();
     cleanups.push(lab.stop);
-    const gitServer = await startGitServer();
-    cleanups.push(gitServer.stop);
-    const repository = await gitServer.createRepository('shop');
+    const host = await startHost(forge, cleanups);
+    const { repository, flags, env } = host;
     logToStderr('running gitweir install');
     await installGitweir(lab.info);
 
     await repository.commit({}, 'Start the repository');
     const logFile = join(lab.info.dir, 'gitweir.log');
-    logToStderr(`running gitweir run --repo ${repository.url} --interval 1s`);
-    const agent = startAgent(['--repo', repository.url, '--interval', '1s'], {
-      kubeconfig: lab.info.kubeconfig,
-      logFile,
-    });
+    const args = ['--repo', repository.url, '--interval', '1s', ...flags];
+    logToStderr(`running gitweir run ${args.join(' ')}`);
+    const agent = startAgent(args, { kubeconfig: lab.info.kubeconfig, logFile, env });
     cleanups.push(agent.stop);
 
-    await tellStory({ lab: lab.info, repository, agent });
-    if (!keep) {
+    const screen = new Screen();
+    await tellStory({ lab: lab.info, host, screen, agent });
+    if (!keep && !forge) {
       console.log('\nTo keep the cluster and try it yourself: npm run demo -- --keep');
+      console.log('To approve the steps by pull request, in a browser: npm run demo -- --forge');
       return;
     }
+    const interruption = new AbortController();
+    const interrupt = interruption.abort.bind(interruption);
     // `on`, not `once`: npm passes Ctrl-C on, so it arrives twice.
-    const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
-    console.log(invitation(lab.info, repository.workDir, logFile));
-    await interrupted;
+    process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+    console.log(shellSetUp(lab.info, repository.workDir) + (forge ? '' : ANOTHER_RELEASE) + parting(logFile));
+    await (forge ? follow(lab.info, screen, interruption.signal) : once(interruption.signal, 'abort'));
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
   }
 }
 
-function invitation({ kubeconfig, programs }: LabInfo, workDir: string, logFile: string): string {
+async function startHost(forge: boolean, cleanups: Cleanups): Promise<Host> {
+  if (forge) {
+    const gitea = await startGitea();
+    cleanups.push(gitea.stop);
+    return hostOnForge(gitea);
+  }
+  const gitServer = await startGitServer();
+  cleanups.push(gitServer.stop);
+  return { repository: await gitServer.createRepository('shop'), flags: [], env: {} };
+}
+
+function shellSetUp({ kubeconfig, programs }: LabInfo, workDir: string): string {
   return `
 The cluster and the agent stay up. In another terminal:
 
@@ -48,7 +67,10 @@ The cluster and the agent stay up. In another terminal:
   kubectl() { ${quoted(programs.kubectl)} "$@"; }
   gitweir() { ${quoted(process.execPath)} ${quoted(GITWEIR)} "$@"; }
   cd ${quoted(workDir)}
+`;
+}
 
+const ANOTHER_RELEASE = `
 Release another version, look at it, and approve it:
 
   sed -i.old s/web:v2/web:v3/ web.yaml && rm web.yaml.old
@@ -57,7 +79,10 @@ Release another version, look at it, and approve it:
   gitweir status shop/web
   gitweir approve shop/web --step 1
   git commit -am 'Approve step 1' && git push origin main
+`;
 
+function parting(logFile: string): string {
+  return `
 An image with "broken" in its name never gets ready. The agent logs to ${logFile}.
 Ctrl-C stops everything and removes these files.`;
 }
@@ -67,7 +92,8 @@ function quoted(text: string): string {
 }
 
 try {
-  await demo(parseArgs({ options: { keep: { type: 'boolean', default: false } } }).values.keep);
+  const off = { type: 'boolean', default: false } as const;
+  await demo(parseArgs({ options: { keep: off, forge: off } }).values);
 } catch (error) {
   logToStderr(messageOf(error));
   process.exit(2);

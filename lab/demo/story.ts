@@ -3,15 +3,16 @@ import type { KubeObject } from '../../agent/kube/objects.js';
 import { drawRelease } from '../../agent/report/draw-release.js';
 import type { Release, ReleaseStatus } from '../../schemas/types/release.js';
 import { readExample } from '../example.js';
-import type { Repository } from '../git-server.js';
 import { runGitweir } from '../gitweir.js';
 import { connectLab, type LabClient, type LabInfo } from '../lab.js';
 import type { RunningProcess } from '../process.js';
-import { Screen } from './screen.js';
+import type { Host } from './host.js';
+import type { Screen } from './screen.js';
 
 export interface Stage {
   lab: LabInfo;
-  repository: Repository;
+  host: Host;
+  screen: Screen;
   agent: RunningProcess;
 }
 
@@ -19,13 +20,13 @@ interface Pod extends KubeObject {
   spec: { nodeName?: string; containers: { image: string }[] };
 }
 
-const RELEASE = '/apis/gitweir.io/v1alpha1/namespaces/shop/releases/web';
+export const RELEASE = '/apis/gitweir.io/v1alpha1/namespaces/shop/releases/web';
 const READING_TIME_MS = 2500;
 
 /** Plays the canary-with-spread example. All that it prints of the cluster, it has read from there. */
-export async function tellStory({ lab, repository, agent }: Stage): Promise<void> {
+export async function tellStory({ lab, host, screen, agent }: Stage): Promise<void> {
   const cluster = connectLab(lab);
-  const screen = new Screen();
+  const { repository, invitation } = host;
 
   async function watchUntil(reached: (status: ReleaseStatus) => boolean): Promise<void> {
     await agent.waitUntil(async () => {
@@ -57,9 +58,15 @@ export async function tellStory({ lab, repository, agent }: Stage): Promise<void
     { 'web.yaml': files['web.yaml']?.replace('web:v1', 'web:v2') ?? null },
     'Release v2',
   );
-  await watchUntil(({ phase }) => phase === 'AwaitingApproval');
+  await watchUntil(({ phase, pullRequest }) =>
+    invitation ? pullRequest !== undefined : phase === 'AwaitingApproval',
+  );
   const { stdout } = await cluster.kubectl(['get', 'releases', '-A']);
   screen.say(`\n    $ kubectl get releases -A\n${stdout.trimEnd().replace(/^/gm, '    ')}`);
+  if (invitation !== undefined) {
+    screen.say(invitation);
+    return;
+  }
   await sleep(READING_TIME_MS);
 
   screen.say('\n3. An approval commit moves it on, by one step.');

@@ -58,6 +58,10 @@ export interface AgentReport {
    * Ready, Reconciling and Stalled.
    */
   conditions: Condition[];
+  /**
+   * Why pull requests or commit statuses are not up to date. Syncing goes on.
+   */
+  forgeError?: string;
 }
 /**
  * Totals.
@@ -88,6 +92,10 @@ export interface WaitingRelease {
   release: string;
   phase: string;
   message: string;
+  /**
+   * The address of the open pull request that moves it on.
+   */
+  pullRequest?: string;
 }
 /**
  * A kstatus condition.

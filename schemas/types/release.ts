@@ -373,6 +373,11 @@ export interface ReleaseStatus {
    * The metric checks of the current step.
    */
   checks?: CheckResult[];
+  pullRequest?: PullRequestNote;
+  /**
+   * The last five releases, newest first.
+   */
+  history?: HistoryEntry[];
 }
 /**
  * The pods of one subset.
@@ -420,8 +425,20 @@ export interface ApprovalVerdict {
   decision: string;
   step?: number;
   accepted: boolean;
-  reason: 'Accepted' | 'OtherRevision' | 'Spent' | 'NothingToDecide' | 'Aborted';
+  reason: 'Accepted' | 'OtherRevision' | 'Spent' | 'NothingToDecide' | 'Aborted' | 'Unproven' | 'Unverified';
   message: string;
+  /**
+   * The reviewers, or the signer.
+   */
+  by?: string[];
+  /**
+   * The commit that brought it.
+   */
+  commit?: string;
+  /**
+   * The address of the pull request that brought it.
+   */
+  pullRequest?: string;
 }
 /**
  * A kstatus condition.
@@ -464,6 +481,7 @@ export interface Ledger {
    * Since when pods have been missing outside a release.
    */
   shortSince?: string;
+  trust?: Trust;
 }
 /**
  * A revision with all it takes to build its cells.
@@ -637,4 +655,73 @@ export interface Pin {
    * Its pod-template-hash.
    */
   hash: string;
+}
+/**
+ * What has been proven, so that neither a restart nor a forge outage puts it in doubt.
+ */
+export interface Trust {
+  gates?: Gates;
+  /**
+   * A change of the gates that is older than this is a replay.
+   */
+  since?: string;
+  approval?: ProvenApproval;
+}
+/**
+ * What a Rollout and a ReleasePolicy say.
+ */
+export interface Gates {
+  rollout?: Gate;
+  paused?: boolean;
+  policy?: Policy;
+}
+/**
+ * An approval that met the agent's rules.
+ */
+export interface ProvenApproval {
+  spec: ApprovalSpec;
+  /**
+   * A fingerprint of those rules.
+   */
+  rules: string;
+  proof: Proof;
+}
+/**
+ * Who stands behind a change.
+ */
+export interface Proof {
+  /**
+   * The reviewers, or the signer.
+   */
+  by: string[];
+  /**
+   * The commit that brought it.
+   */
+  commit: string;
+  /**
+   * The address of the pull request that brought it.
+   */
+  pullRequest?: string;
+}
+/**
+ * The pull request that the agent opened for the current pause or abort.
+ */
+export interface PullRequestNote {
+  number: number;
+  url: string;
+  state: 'open' | 'merged' | 'closed';
+  branch: string;
+}
+/**
+ * One release.
+ */
+export interface HistoryEntry {
+  revision: string;
+  /**
+   * The commit that started it.
+   */
+  commit?: string;
+  startedAt: string;
+  endedAt?: string;
+  outcome?: 'Promoted' | 'RolledBack' | 'Reverted' | 'Aborted' | 'Superseded';
 }

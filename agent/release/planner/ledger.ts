@@ -9,6 +9,8 @@ export interface Intent {
   rollout?: Gate;
   gateRollbacks?: boolean;
   approval?: ApprovalSpec;
+  /** Where the approval lacks its proof: the last step that an earlier, proven one opened. */
+  provenStep?: number;
 }
 
 /** Starts, continues, cancels or replaces the release, so that it is about the revision that git declares. */
@@ -31,7 +33,7 @@ export function followGit(before: Ledger, intent: Intent): Ledger {
   };
   if (atStable) ledger = { ...endRun(ledger, 'Reverted'), aborted: undefined };
   else if (!ledger.aborted) ledger = runTowards(ledger, intent);
-  return admitApproval(ledger, approval);
+  return admitApproval(ledger, approval, intent.provenStep);
 }
 
 /** An abort is the one decision that counts even while the workload's manifests cannot be read. */

@@ -1,0 +1,52 @@
+import type { AgentOptions } from '../agent.js';
+import { connectForge } from '../forge/api/connect.js';
+import { Prometheus } from '../gates/prometheus.js';
+import type { Rules } from '../gates/proof/rules.js';
+import { gitCredentials } from '../git/credentials.js';
+import { GitArchive } from '../git/git-archive.js';
+import { GitSource } from '../git/git-source.js';
+import { History } from '../history/history.js';
+import { isManifestPath } from '../manifests/manifest-path.js';
+import { secretIn } from '../secrets.js';
+import type { ForgeFlags } from './forge-options.js';
+
+export interface ConnectionFlags extends ForgeFlags {
+  repo: string;
+  branch: string;
+  path: string;
+  prometheusUrl?: string;
+}
+
+export interface Connections extends Pick<AgentOptions, 'git' | 'history' | 'forge' | 'prometheus'> {
+  close: () => Promise<void>;
+}
+
+/** All that the agent talks to but the cluster. It checks the settings, and sends nothing. */
+export async function openConnections(
+  { repo, branch, path, forge: kind, forgeUrl, prometheusUrl }: ConnectionFlags,
+  rules: Rules,
+  env: NodeJS.ProcessEnv,
+): Promise<Connections> {
+  const access = kind && (await connectForge({ kind, url: forgeUrl, repository: repo, branch, env }));
+  const remote = {
+    url: repo,
+    branch,
+    path,
+    credentials: gitCredentials(env),
+    fallbackCredentials: access?.gitCredentials,
+    wanted: isManifestPath,
+  };
+  const git = new GitSource(remote);
+  const archive = (access ?? rules.keys) && new GitArchive(remote);
+  const prometheus =
+    prometheusUrl === undefined
+      ? undefined
+      : new Prometheus(prometheusUrl, secretIn(env, 'GITWEIR_PROMETHEUS_TOKEN'));
+
+  async function close(): Promise<void> {
+    prometheus?.close();
+    access?.forge.disconnect();
+    await Promise.all([git.close(), archive?.close()]);
+  }
+  return { git, history: archive && new History(archive), forge: access?.forge, prometheus, close };
+}

@@ -1,0 +1,74 @@
+import type { ApprovalSpec } from '../../../schemas/types/release.js';
+import { approvalPath, approvalText, rivalFile } from '../../manifests/approval-file.js';
+import type { Change, PullRequest, PullRequestText } from '../forge.js';
+import { approvalPullRequest, stampOf, wishIn } from './approval-text.js';
+import type { Draft, Office, Subject } from './draft.js';
+import type { Need } from './need.js';
+import { whatChanged } from './what-changed.js';
+
+/** Readings change all the time, and each edit may overwrite a tick that was made a moment before. */
+const CALM_MS = 30_000;
+
+/** The pull request that approves one pause. */
+export class ApprovalProposal {
+  readonly #need: Extract<Need, { purpose: 'approve' }>;
+  readonly #office: Office;
+  #changes?: string;
+  #editedAt = 0;
+
+  constructor(need: Extract<Need, { purpose: 'approve' }>, office: Office) {
+    this.#need = need;
+    this.#office = office;
+  }
+
+  async draft(subject: Subject): Promise<Draft> {
+    const rival = rivalFile(await this.#office.history.archive.files(subject.tip), this.#need.key);
+    if (rival) return { problem: `no pull request is opened: ${rival.file} ${rival.advice}` };
+    const approval = this.#approvalOf(this.#need.step);
+    this.#editedAt = Date.now();
+    return { change: this.#changeTo(approval), text: await this.#textFor(approval, subject) };
+  }
+
+  /** Carries out a tick of the box, and keeps the text true to the release and to the file. */
+  async maintain(pullRequest: PullRequest, subject: Subject): Promise<void> {
+    const { forge, history } = this.#office;
+    let approval = await history.approvalAt(pullRequest.head, this.#need.key);
+    const wish = wishIn(pullRequest.body);
+    const wished = wish === 'all' ? subject.status.ledger.run?.gate?.steps.length : wish && this.#need.step;
+    if (wished !== undefined && approval?.step !== wished) {
+      approval = this.#approvalOf(wished);
+      await forge.extendBranch(pullRequest.branch, this.#changeTo(approval));
+    }
+
+    const text = await this.#textFor(approval, subject);
+    const isUrgent = wish !== undefined || text.title !== pullRequest.title;
+    const isStale = stampOf(text.body) !== stampOf(pullRequest.body);
+    if (!isUrgent && (!isStale || Date.now() < this.#editedAt + CALM_MS)) return;
+    await forge.edit(pullRequest, text);
+    this.#editedAt = Date.now();
+  }
+
+  #approvalOf(step: number): ApprovalSpec {
+    return { revision: this.#need.revision, decision: 'approve', step, issuedAt: new Date().toISOString() };
+  }
+
+  #changeTo(approval: ApprovalSpec): Change {
+    const { key, revision } = this.#need;
+    return {
+      message: `Let revision ${revision} of ${key} leave step ${approval.step ?? 0}`,
+      files: new Map([
+        [this.#office.scope.folder + approvalPath(key), Buffer.from(approvalText(key, approval))],
+      ]),
+    };
+  }
+
+  async #textFor(
+    proposed: ApprovalSpec | undefined,
+    { release, status, tip }: Subject,
+  ): Promise<PullRequestText> {
+    const { history, scope, rules } = this.#office;
+    this.#changes ??= (await whatChanged(release, tip, history)).text;
+    const facts = { release, status, proposed, rules, step: this.#need.step };
+    return approvalPullRequest({ ...facts, changes: this.#changes, agent: scope.title });
+  }
+}

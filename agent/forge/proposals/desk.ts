@@ -1,0 +1,145 @@
+import type { Logger } from 'pino';
+import type { Release } from '../../../schemas/types/release.js';
+import { keyOf } from '../../kube/objects.js';
+import type { Declaration } from '../../manifests/declaration.js';
+import { sameData } from '../../manifests/digest.js';
+import { ForgeError, type PullRequest } from '../forge.js';
+import { ApprovalProposal } from './approval-proposal.js';
+import type { Office, Subject } from './draft.js';
+import { isRipe, supersessionOf } from './moment.js';
+import { keyIn, type Need, needOf, type ProposalNote } from './need.js';
+import { draftRevert } from './revert-proposal.js';
+
+interface Case {
+  need: Need;
+  approval?: ApprovalProposal;
+  pullRequest?: PullRequest;
+  /** It is drafted again when the branch moves. */
+  problem?: { tip: string; text: string };
+}
+
+export interface Fetched {
+  commit: string;
+  declaration: Declaration;
+}
+
+/** Keeps one pull request for each release that needs one, and none for any other. */
+export class ProposalDesk {
+  readonly #office: Office;
+  readonly #log: Logger;
+  readonly #onNote: (key: string) => void;
+  readonly #cases = new Map<string, Case>();
+
+  constructor(office: Office, log: Logger, onNote: (key: string) => void) {
+    this.#office = office;
+    this.#log = log;
+    this.#onNote = onNote;
+  }
+
+  noteOn(key: string): ProposalNote | undefined {
+    const { need, pullRequest, problem } = this.#cases.get(key) ?? {};
+    if (!need) return undefined;
+    if (!pullRequest) return problem && { id: need.id, problem: problem.text };
+    const { number, url, state, branch } = pullRequest;
+    return { id: need.id, pullRequest: { number, url, state, branch } };
+  }
+
+  /** One workload's trouble holds up no other. The first is thrown at the end. */
+  async attend(open: PullRequest[], releases: Release[], fetched: Fetched): Promise<void> {
+    const { forge, scope } = this.#office;
+    const self = await forge.self();
+    const own = open.filter(
+      ({ branch, author, fromFork }) => branch.startsWith(scope.branchPrefix) && author === self && !fromFork,
+    );
+    const keyOfOwn = ({ branch }: PullRequest): string =>
+      keyIn(branch.slice(scope.branchPrefix.length)) ?? '';
+    const byKey = new Map(releases.map((release) => [keyOf(release), release]));
+    const failures: unknown[] = [];
+    for (const key of new Set([...byKey.keys(), ...own.map(keyOfOwn), ...this.#cases.keys()])) {
+      const before = this.noteOn(key);
+      const pullRequests = own.filter((pullRequest) => keyOfOwn(pullRequest) === key);
+      await this.#attendTo(key, byKey.get(key), pullRequests, fetched).catch((error: unknown) => {
+        if (error instanceof ForgeError && (error.status === 0 || error.retryAt !== undefined)) throw error;
+        failures.push(new Error(`${key}: ${(error as Error).message}`, { cause: error }));
+      });
+      if (!sameData(before, this.noteOn(key))) this.#onNote(key);
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  async #attendTo(
+    key: string,
+    release: Release | undefined,
+    open: PullRequest[],
+    fetched: Fetched,
+  ): Promise<void> {
+    const need = release?.status && needOf(release, release.status);
+    const branch = need && this.#office.scope.branchPrefix + need.id;
+    for (const stale of open.filter((pullRequest) => pullRequest.branch !== branch))
+      await this.#retire(stale, supersessionOf(release, need));
+    const current = await this.#caseFor(key, need, open);
+    if (!current || !release?.status || branch === undefined) return;
+
+    const subject = { release, status: release.status, tip: fetched.commit };
+    const listed = open.find((pullRequest) => pullRequest.branch === branch);
+    if (listed) {
+      current.pullRequest = listed;
+      if (isRipe(current.need, release, fetched.declaration))
+        await current.approval?.maintain(listed, subject);
+    } else if (current.pullRequest?.state === 'open') {
+      current.pullRequest = await this.#office.forge.pullRequestFrom(branch);
+    } else if (!current.pullRequest && isRipe(current.need, release, fetched.declaration)) {
+      await this.#propose(current, branch, subject);
+    }
+  }
+
+  async #caseFor(key: string, need: Need | undefined, open: PullRequest[]): Promise<Case | undefined> {
+    const known = this.#cases.get(key);
+    if (known?.need.id === need?.id) return known;
+    // The branch of a closed one was kept so far, so that it could be reopened.
+    const spent = known?.pullRequest?.branch;
+    if (spent !== undefined && !open.some(({ branch }) => branch === spent))
+      await this.#office.forge.deleteBranch(spent).catch(this.#leaveBranch(spent));
+    this.#cases.delete(key);
+    if (!need) return undefined;
+    const approval = need.purpose === 'approve' ? new ApprovalProposal(need, this.#office) : undefined;
+    return this.#cases.set(key, { need, approval }).get(key);
+  }
+
+  async #propose(current: Case, branch: string, subject: Subject): Promise<void> {
+    const { need, approval, problem } = current;
+    const { forge } = this.#office;
+    if (problem?.tip === subject.tip) return;
+    current.pullRequest = await forge.pullRequestFrom(branch);
+    if (current.pullRequest) return;
+
+    const draft = await (need.purpose === 'revert'
+      ? draftRevert(need, subject, this.#office)
+      : approval?.draft(subject));
+    if (!draft || 'problem' in draft) {
+      current.problem = draft && { tip: subject.tip, text: draft.problem };
+      return;
+    }
+    await forge.startBranch(branch, subject.tip, draft.change);
+    current.pullRequest = await forge.open(branch, draft.text);
+    this.#log.info({ workload: need.key, pullRequest: current.pullRequest.url }, 'opened a pull request');
+  }
+
+  async #retire(pullRequest: PullRequest, farewell: string): Promise<void> {
+    const { forge } = this.#office;
+    // The list may be from a moment before the very merge that moved the release on.
+    if ((await forge.pullRequestFrom(pullRequest.branch))?.state !== 'open') return;
+    const last = (await forge.commentsOn(pullRequest)).at(-1);
+    const isTold = last?.author === pullRequest.author && last.body.startsWith('Superseded');
+    if (!isTold) await forge.comment(pullRequest, `Superseded: ${farewell}`);
+    await forge.close(pullRequest);
+    this.#log.info({ pullRequest: pullRequest.url }, 'closed a superseded pull request');
+    await forge.deleteBranch(pullRequest.branch).catch(this.#leaveBranch(pullRequest.branch));
+  }
+
+  #leaveBranch(branch: string): (error: unknown) => void {
+    return (error) => {
+      this.#log.warn({ branch, error: (error as Error).message }, 'cannot delete a spent branch');
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import type { Finding, Proven, Refused } from './finding.js';
+
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = { failure: 30_000, refusal: 300_000 };
+/** A refusal that may be early is kept back for this many attempts. */
+const QUIET_ATTEMPTS = 2;
+
+/** One question, asked in the background until it has its proof. An answer outlives the commit that it was for. */
+export class Inquiry {
+  readonly #onFinding: () => void;
+  #subject?: string;
+  #tip?: string;
+  #finding?: Finding;
+  #attempts = 0;
+  #retryAt = 0;
+  #asking = false;
+
+  constructor(onFinding: () => void) {
+    this.#onFinding = onFinding;
+  }
+
+  findingOn(subject: string): Finding | undefined {
+    return subject === this.#subject ? this.#finding : undefined;
+  }
+
+  drop(): void {
+    this.#subject = undefined;
+  }
+
+  /** Asks if that is due, and says when it is next due. */
+  pursue(subject: string, tip: string, ask: () => Promise<Proven | Refused>): number {
+    if (subject !== this.#subject) [this.#finding, this.#attempts] = [undefined, 0];
+    if (subject !== this.#subject || tip !== this.#tip) this.#retryAt = 0;
+    [this.#subject, this.#tip] = [subject, tip];
+    if (this.#asking) return Infinity;
+    if (Date.now() < this.#retryAt) return this.#retryAt;
+
+    this.#asking = true;
+    void ask()
+      .catch((error: unknown) => ({ failure: (error as Error).message }))
+      .then((finding) => {
+        this.#asking = false;
+        if (subject === this.#subject && tip === this.#tip) this.#note(finding);
+        this.#onFinding();
+      });
+    return Infinity;
+  }
+
+  #note(finding: Finding): void {
+    const longest = LONGEST_RETRY_MS['failure' in finding ? 'failure' : 'refusal'];
+    this.#retryAt = Date.now() + Math.min(longest, FIRST_RETRY_MS * 2 ** this.#attempts);
+    this.#attempts += 1;
+    const isEarly = 'refusal' in finding && finding.mayBeEarly && this.#attempts <= QUIET_ATTEMPTS;
+    // An outage does not put in doubt what has been refused.
+    const isLess = 'failure' in finding && this.#finding !== undefined && 'refusal' in this.#finding;
+    if (!isEarly && !isLess) this.#finding = finding;
+  }
+}

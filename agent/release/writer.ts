@@ -1,0 +1,72 @@
+import type { Logger } from 'pino';
+import type { Release } from '../../schemas/types/release.js';
+import { ApiError } from '../kube/api-error.js';
+import type { Deployment } from '../kube/objects.js';
+import type { Network } from '../traffic/network.js';
+import { ApplyLog } from './apply-log.js';
+import type { Write } from './custody/write.js';
+import type { Obstacle } from './obstacle.js';
+import type { WorkloadStore } from './workload-store.js';
+
+interface Targets {
+  store: WorkloadStore;
+  network: Network;
+  log: Logger;
+}
+
+/** Makes the writes that were decided for one workload, and remembers what the API server refused. */
+export class Writer {
+  readonly applies = new ApplyLog();
+  readonly #world: Targets;
+  #refusedWrite?: Obstacle;
+  #refusedRoute?: Obstacle;
+
+  constructor(world: Targets) {
+    this.#world = world;
+  }
+
+  get setback(): Obstacle | undefined {
+    return this.#refusedWrite ?? this.#refusedRoute;
+  }
+
+  /** A route that is refused holds up the release by itself, and must not hold up scaling too. */
+  async route({ metadata: { namespace = '', name } }: Release): Promise<boolean> {
+    try {
+      const wrote = await this.#world.network.enforce(namespace, name);
+      this.#refusedRoute = undefined;
+      return wrote;
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status === 0) throw error;
+      this.#refusedRoute = { reason: 'CannotRoute', message: `cannot route: ${error.message}` };
+      return false;
+    }
+  }
+
+  async perform(writes: Write[]): Promise<void> {
+    for (const write of writes) {
+      try {
+        const result = (await this.#world.store.perform(write)) as Deployment;
+        if (write.verb === 'apply') this.applies.succeeded(write, result);
+        if ('setsTemplate' in write) this.applies.templateSet(result);
+        this.#world.log.info(write.purpose);
+      } catch (error) {
+        this.#noteRefusal(write, error);
+      }
+    }
+    // Counting the pods is done because of a refusal, and does not show that it is over.
+    if (!writes.some(({ verb }) => verb === 'mergeStatus')) this.#refusedWrite = undefined;
+  }
+
+  /** Only a refused apply lets the round go on: the cells can still be sized without it. */
+  #noteRefusal(write: Write, error: unknown): void {
+    if (!(error instanceof ApiError) || error.retryable) throw error;
+    if (error.status === 404 && write.object.metadata.resourceVersion !== undefined) throw error;
+    const message = `cannot ${write.purpose}: ${error.message}`;
+    if (write.verb === 'apply') {
+      this.applies.failed(write, message, Date.now());
+      return;
+    }
+    this.#refusedWrite = { reason: 'Rejected', message };
+    throw error;
+  }
+}
