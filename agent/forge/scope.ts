@@ -15,10 +15,13 @@ export interface Scope {
   id: string;
 }
 
+/** Gitea allows a branch 100 characters. */
+const LONGEST_NAME = 20;
+
 export function scopeOf(name: string, { branch, path }: { branch: string; path: string }): Scope {
   const normal = posix.join('/', path).replace(/^\/|\/$/g, '');
   const title = normal === '' ? name : `${name}:${normal}`;
-  const id = `${name}-${digest([branch, normal], 6)}`;
+  const id = `${name.slice(0, LONGEST_NAME)}-${digest([name, branch, normal], 6)}`;
   return {
     title,
     id,

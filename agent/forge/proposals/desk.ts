@@ -3,11 +3,12 @@ import type { Release } from '../../../schemas/types/release.js';
 import { keyOf } from '../../kube/objects.js';
 import type { Declaration } from '../../manifests/declaration.js';
 import { sameData } from '../../manifests/digest.js';
+import { groupBy } from '../../manifests/repeats.js';
 import { ForgeError, type PullRequest } from '../forge.js';
 import { ApprovalProposal } from './approval-proposal.js';
 import type { Office, Subject } from './draft.js';
 import { isRipe, supersessionOf } from './moment.js';
-import { keyIn, type Need, needOf, type ProposalNote } from './need.js';
+import { type Need, needOf, type ProposalNote, tagIn, tagOf } from './need.js';
 import { draftRevert } from './revert-proposal.js';
 
 interface Case {
@@ -51,13 +52,13 @@ export class ProposalDesk {
     const own = open.filter(
       ({ branch, author, fromFork }) => branch.startsWith(scope.branchPrefix) && author === self && !fromFork,
     );
-    const keyOfOwn = ({ branch }: PullRequest): string =>
-      keyIn(branch.slice(scope.branchPrefix.length)) ?? '';
     const byKey = new Map(releases.map((release) => [keyOf(release), release]));
+    const keys = new Map(own.length > 0 ? [...byKey.keys()].map((key) => [tagOf(key), key]) : []);
+    const byWorkload = groupBy(own, ({ branch }) => keys.get(tagIn(branch)) ?? branch);
     const failures: unknown[] = [];
-    for (const key of new Set([...byKey.keys(), ...own.map(keyOfOwn), ...this.#cases.keys()])) {
+    for (const key of new Set([...byKey.keys(), ...byWorkload.keys(), ...this.#cases.keys()])) {
       const before = this.noteOn(key);
-      const pullRequests = own.filter((pullRequest) => keyOfOwn(pullRequest) === key);
+      const pullRequests = byWorkload.get(key) ?? [];
       await this.#attendTo(key, byKey.get(key), pullRequests, fetched).catch((error: unknown) => {
         if (error instanceof ForgeError && (error.status === 0 || error.retryAt !== undefined)) throw error;
         failures.push(new Error(`${key}: ${(error as Error).message}`, { cause: error }));

@@ -17,6 +17,9 @@ export interface ProposalNote {
   problem?: string;
 }
 
+const TAG_LENGTH = 8;
+const LONGEST_LABEL = 24;
+
 /**
  * Its id ends the name of the pull request's branch, and follows from the Release alone. That is how a
  * restarted agent finds the pull request again, open or closed, and knows any other for superseded.
@@ -31,19 +34,31 @@ export function needOf(
   const startedAt = history?.[0]?.startedAt;
 
   if (aborted?.revision === revision && stable) {
-    const id = `revert/${key}_${revision}_${digest([startedAt, stable.id], 6)}`;
+    const id = idOf(`revert/${labelOf(key)}`, key, [revision, startedAt, stable.id]);
     return { id, key, revision, purpose: 'revert', stableRevision: stable.id };
   }
   const step = run && stepToApprove(run, policyFor(ledger, policy)?.automaticSteps ?? []);
   if (!run || step === undefined) return undefined;
   // Another Approval file on the branch would conflict with the pull request, so it takes a new one.
-  const id = `approve/${key}_${run.target.id}_step${step}_${digest([startedAt, run.step, approval], 6)}`;
+  const id = idOf(`approve/${labelOf(key)}-step${step}`, key, [run.target.id, startedAt, run.step, approval]);
   return { id, key, revision: run.target.id, purpose: 'approve', step };
 }
 
-/** The workload that a need's id is about. */
-export function keyIn(id: string): string | undefined {
-  return /^(?:approve|revert)\/([^_]+)_/.exec(id)?.[1];
+/** Stands for a workload in a branch's name, which on Gitea has room for only 100 characters. */
+export function tagOf(key: string): string {
+  return digest(key, TAG_LENGTH);
+}
+
+export function tagIn(branch: string): string {
+  return branch.slice(-2 * TAG_LENGTH, -TAG_LENGTH);
+}
+
+function idOf(title: string, key: string, occasion: unknown[]): string {
+  return `${title}-${tagOf(key)}${digest(occasion, TAG_LENGTH)}`;
+}
+
+function labelOf(key: string): string {
+  return key.replace(/[./]/g, '-').slice(0, LONGEST_LABEL);
 }
 
 function stepToApprove(run: Run, automaticSteps: number[]): number | undefined {
