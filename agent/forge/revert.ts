@@ -19,6 +19,14 @@ export type Revert = { files: Map<string, Uint8Array | null> } | { unsafe: strin
 
 /** The files to change so that the tip declares the stable revision again, and otherwise just what it does now. */
 export function revertOf(input: RevertInput): Revert {
+  const revert = restoration(input);
+  // Writing would replace the link, and writing behind it would reach whoever else links to it.
+  const linked =
+    'files' in revert && input.tip.find(({ path, isLinked }) => isLinked && revert.files.has(path));
+  return linked ? { unsafe: `${linked.path} is reached through a symbolic link` } : revert;
+}
+
+function restoration(input: RevertInput): Revert {
   const { namespace, name, stableRevision, tip, lastStable } = input;
   const key = `${namespace}/${name}`;
   const before = readDeclaration(tip);

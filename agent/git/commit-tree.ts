@@ -8,7 +8,7 @@ export type ObjectReader = (oid: string) => GitObject | Promise<GitObject>;
 
 /** Where a path really leads. `real` is its segments from the repository's root, free of links. */
 export type Target =
-  | { type: 'file'; oid: string }
+  | { type: 'file'; oid: string; real: string[] }
   | { type: 'folder'; oid: string; real: string[] }
   | { type: 'submodule' }
   | { type: 'missing' | 'outside' | 'loop' };
@@ -77,8 +77,8 @@ export class CommitTree {
     if (!entry) return { type: 'missing' };
     const { type, oid } = entry;
     if (type === 'link') return this.#follow(folder, oid, followed);
-    if (type !== 'folder') return { type, oid };
-    if (folder.real.length >= DEEPEST_FOLDER)
+    if (type === 'submodule') return { type };
+    if (type === 'folder' && folder.real.length >= DEEPEST_FOLDER)
       throw new GitError(`folders nest more than ${DEEPEST_FOLDER} deep`);
     return { type, oid, real: [...folder.real, name] };
   }

@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import type { SourceFile } from '../manifests/declaration.js';
-import { CommitTree, type Folder, type ObjectReader } from './commit-tree.js';
+import { CommitTree, type Folder, type Target, type ObjectReader } from './commit-tree.js';
 import { GitError, mebibytes, MissingFolderError } from './errors.js';
 
 export interface Selection {
@@ -47,7 +48,7 @@ export async function readFiles(
       const path = counted(prefix + name);
       const target = await tree.resolve(folder, name);
       if (target.type === 'file') {
-        if (wanted(path)) files.push({ path, content: counted(await tree.content(target.oid)) });
+        if (wanted(path)) await readFile(path, target);
       } else if (target.type !== 'folder') {
         reportUnreadable(path, target.type, target.type === 'submodule');
       } else if (trail.some((visited) => contains(target, visited))) {
@@ -56,6 +57,11 @@ export async function readFiles(
         await readFolder(target, `${path}/`, trail);
       }
     }
+  }
+
+  async function readFile(path: string, { oid, real }: Extract<Target, { type: 'file' }>): Promise<void> {
+    const isLinked = `/${real.join('/')}` !== posix.join('/', selection.path, path);
+    files.push({ path, content: counted(await tree.content(oid)), ...(isLinked && { isLinked }) });
   }
 
   function reportUnreadable(path: string, cause: keyof typeof REASONS, isFolder: boolean): void {

@@ -7,6 +7,8 @@ export interface SourceFile {
   content: Uint8Array;
   /** Why the content could not be had. Such a file counts as invalid. */
   unreadable?: string;
+  /** In a commit: it is reached through a symbolic link. */
+  isLinked?: boolean;
 }
 
 /** Lines and columns count from 1. */

@@ -5,10 +5,12 @@ import { sameData } from '../manifests/digest.js';
 import type { WorkloadChange, WorkloadState } from './change-set.js';
 import { type PlannedStep, plannedSteps, stepsAwaitingApproval } from './steps.js';
 
-/** All that a plan may know of the cluster: two fields of the Release's status. */
+/** All that a plan may know of the cluster: three revisions from the Release's status. */
 export interface Standing {
   stable?: string;
   target?: string;
+  /** Promoted before the stable one. */
+  previous?: string;
 }
 
 export interface ReleaseEffect {
@@ -21,15 +23,16 @@ export interface ReleaseEffect {
   hasWindows: boolean;
   /** Its approval was in git already, so an earlier release of the revision may have spent it. */
   approvalMayBeSpent: boolean;
-  /** Its steps are skipped if the revision was promoted right before the stable one. */
-  mayBeRollback: boolean;
 }
 
 export type Effect =
   | ReleaseEffect
   | { type: 'withheld'; reason: string }
   | { type: 'thawed' | 'selectorRefused' | 'pause' | 'resume' | 'approvalWithdrawn' | 'idleApproval' }
-  | { type: 'firstDeploy' | 'abort' | 'retry' | 'neverStarts' | 'replace' | 'strand'; revision: string }
+  | {
+      type: 'firstDeploy' | 'abort' | 'retry' | 'rollback' | 'neverStarts' | 'replace' | 'strand';
+      revision: string;
+    }
   | { type: 'update'; revision: string; recreate: boolean; stepsMayLinger: boolean }
   | { type: 'revert'; revision: string; stable: string }
   | { type: 'approve'; revision: string; step: number; stillWaiting: number[] }
@@ -46,6 +49,7 @@ interface Situation {
   before: WorkloadState;
   spec: ReleaseSpec;
   stable: string | undefined;
+  previous: string | undefined;
   /** The revision that git asks for before the change. */
   declared: string | undefined;
   /** That revision, if it has not been promoted. */
@@ -53,7 +57,10 @@ interface Situation {
 }
 
 /** What a change does to one workload, the weightiest first. */
-export function effectsOf({ before, after }: WorkloadChange, { stable, target }: Standing): Effect[] {
+export function effectsOf(
+  { before, after }: WorkloadChange,
+  { stable, target, previous }: Standing,
+): Effect[] {
   // The Release may lag behind git, so its target counts only where git's word is missing.
   const declared = before.spec?.revision ?? target;
   const unfinished = stable !== undefined && declared !== stable ? declared : undefined;
@@ -61,7 +68,7 @@ export function effectsOf({ before, after }: WorkloadChange, { stable, target }:
   if (!spec) return effectsWithoutSpec(before, after, unfinished);
   if (before.spec && selectorOf(before.spec) !== selectorOf(spec)) return [{ type: 'selectorRefused' }];
 
-  const situation = { before, spec, stable, declared, unfinished };
+  const situation = { before, spec, stable, previous, declared, unfinished };
   return [
     ...(before.withheld === undefined ? [] : [{ type: 'thawed' } as const]),
     ...(spec.revision === declared ? decisionEffects(situation) : revisionEffects(situation)),
@@ -93,8 +100,9 @@ function revisionEffects(situation: Situation): Effect[] {
   return before.withheld === undefined ? [{ type: 'firstDeploy', revision }] : [];
 }
 
-function startOf({ before, spec, stable, unfinished }: Situation): Effect {
+function startOf({ before, spec, previous, unfinished }: Situation): Effect {
   const { revision, policy, approval } = spec;
+  if (revision === previous && !policy?.gateRollbacks) return { type: 'rollback', revision };
   // Taking the Rollout away is no approval: its steps stay in force until nothing is left to release.
   const gate = spec.rollout ?? before.spec?.rollout;
   if (!gate) {
@@ -110,7 +118,6 @@ function startOf({ before, spec, stable, unfinished }: Situation): Effect {
     hasChecks: isSet(policy?.checks),
     hasWindows: policy !== undefined && policy.windows.length + policy.freezes.length > 0,
     approvalMayBeSpent: decides(approval, 'approve', revision) && sameData(before.approval, approval),
-    mayBeRollback: stable !== undefined && policy?.gateRollbacks !== true,
   };
 }
 

@@ -148,8 +148,10 @@ describe.concurrent('pull requests on Gitea', () => {
     });
     scene.monitor.allow('v3');
     await scene.author.merge(second.number);
-    const { approval } = await scene.restsAt({ v3: 4 });
-    expect(approval).toMatchObject({ step: 3, by: ['author'], pullRequest: second.url });
+    await scene.restsAt({ v3: 4 });
+    await scene.releaseReports({
+      approval: expect.objectContaining({ step: 3, by: ['author'], pullRequest: second.url }),
+    });
     expect(await scene.hosted.pullRequests()).toHaveLength(2);
   });
 

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pino } from 'pino';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { connectForge } from '../../agent/forge/api/connect.js';
 import { ForgeError } from '../../agent/forge/forge.js';
 import { PlanDesk } from '../../agent/forge/plans/plan-desk.js';
@@ -10,14 +10,14 @@ import { scopeOf } from '../../agent/forge/scope.js';
 import { GitArchive } from '../../agent/git/git-archive.js';
 import { isManifestPath } from '../../agent/manifests/manifest-path.js';
 import { readDeclaration } from '../../agent/manifests/read-declaration.js';
-import { startGitea } from '../../lab/forge/gitea.js';
+import { connectGitea } from '../../lab/forge/gitea.js';
 import { approval, configMap, contentOf, rollout, withMetadata } from '../unit/manifests/repository.js';
 import { revision, secret, web } from '../unit/plan/snapshots.js';
 
 // Pushes are what takes the time, so all branches go up at once, and each test looks at its own pull requests.
 
 const scopeAt = (path) => scopeOf('default', { branch: 'main', path });
-const AUTHOR = 'author';
+const AUTHOR = 'plans-author';
 const APPROVAL_BRANCH = `${scopeAt('production').branchPrefix}approve/shop/web`;
 
 const bait = `EVIL @${AUTHOR} #1 <img src=x> ![a](b) [a](b) </details> <h1>a</h1> **b** :smile: | c`;
@@ -75,8 +75,8 @@ async function commitLocally(name, files) {
 }
 
 beforeAll(async () => {
-  gitea = await startGitea({ log: () => undefined });
-  [bot, author] = await Promise.all([gitea.createUser('agent'), gitea.createUser(AUTHOR)]);
+  gitea = connectGitea(inject('gitea'));
+  [bot, author] = await Promise.all([gitea.createUser('plans-agent'), gitea.createUser(AUTHOR)]);
   repository = await gitea.createRepository({ name: 'plans', owner: author, writers: [bot] });
   const env = { GITWEIR_FORGE_TOKEN: bot.token };
   const access = await connectForge({ kind: 'gitea', repository: repository.url, branch: 'main', env });
@@ -99,7 +99,6 @@ beforeAll(async () => {
 afterAll(async () => {
   forge?.disconnect();
   await Promise.all(Object.values(archives).map((archive) => archive.close()));
-  await gitea?.stop();
 });
 
 /** A freshly started desk that notes what it does. `intercept` stands between it and each request. */

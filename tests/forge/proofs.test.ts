@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { connectForge } from '../../agent/forge/api/connect.js';
-import { startGitea } from '../../lab/forge/gitea.js';
+import { connectGitea } from '../../lab/forge/gitea.js';
 import { approval, image, proverFor, refused, rollout } from '../support/proofs.js';
 
-let gitea;
+const gitea = connectGitea(inject('gitea'));
 const users = {};
 
 beforeAll(async () => {
-  gitea = await startGitea();
-  for (const login of ['author', 'reviewer', 'reader', 'agent']) users[login] = await gitea.createUser(login);
-}, 180_000);
-afterAll(() => gitea?.stop());
+  for (const role of ['author', 'reviewer', 'reader', 'agent'])
+    users[role] = await gitea.createUser(`proofs-${role}`);
+});
 
 async function setUp(rules = {}) {
   const { author: owner, reviewer, reader, agent } = users;
@@ -29,7 +28,7 @@ async function setUp(rules = {}) {
     env,
   });
   onTestFinished(() => forge.disconnect());
-  const people = Object.fromEntries(Object.entries(users).map(([login, user]) => [login, hosted.as(user)]));
+  const people = Object.fromEntries(Object.entries(users).map(([role, user]) => [role, hosted.as(user)]));
 
   async function propose(commits, by = people.author) {
     const branch = randomUUID();
@@ -94,7 +93,9 @@ test('gates: pull requests side by side count, and none covers for a push before
   const [one, other] = [await propose([rollout(3), rollout(2)]), await propose([rollout(1, 8)])];
   const first = await accept(one, 'rebase');
   const second = await accept(other);
-  expect(await prove.gates(second, first)).toMatchObject({ proof: { by: ['reviewer'], commit: second } });
+  expect(await prove.gates(second, first)).toMatchObject({
+    proof: { by: ['proofs-reviewer'], commit: second },
+  });
   expect(await prove.gates(second, start)).toHaveProperty('proof');
   expect(await prove.gates(second, start, Date.now() + 60_000)).toEqual(
     refused('older than the gates in force'),

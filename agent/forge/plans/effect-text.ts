@@ -42,6 +42,8 @@ export function effectText(effect: Effect): string {
       return `**Replaces the unfinished release** of ${code(effect.revision)}, whose pods go.`;
     case 'revert':
       return `**Cancels the release** of ${code(effect.revision)} and rolls back to the stable revision ${code(effect.stable)}, with no approval.`;
+    case 'rollback':
+      return `**Rolls back** to revision ${code(effect.revision)}, which was promoted before the stable one, with no steps and no approval.`;
     case 'approve': {
       const { revision, step, stillWaiting } = effect;
       const rest =

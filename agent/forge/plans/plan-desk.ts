@@ -124,7 +124,14 @@ export class PlanDesk {
       workloads.map(({ key }) => {
         const [namespace = '', name = ''] = key.split('/');
         const status = this.#options.releaseOf(namespace, name)?.status;
-        return [key, { stable: status?.stableRevision, target: status?.targetRevision }];
+        return [
+          key,
+          {
+            stable: status?.stableRevision,
+            target: status?.targetRevision,
+            previous: status?.ledger.previous?.id,
+          },
+        ];
       }),
     );
   }

@@ -23,8 +23,6 @@ export function releaseText(release: ReleaseEffect): string {
     release.hasWindows && 'It moves only when the release windows and freezes allow.',
     release.approvalMayBeSpent &&
       'Its Approval is in git already, and opens nothing if an earlier release has spent it.',
-    release.mayBeRollback &&
-      'If this revision was promoted right before the stable one, it is a rollback and skips the steps.',
   ].filter((note) => note !== false);
   const stepList = stepTable(steps);
   return [

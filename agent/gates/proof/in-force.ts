@@ -106,10 +106,11 @@ function approvalInForce(
   const stored = ledger.trust?.approval;
   const isKept = stored?.rules === rules.fingerprint && stored.spec.revision === spec.approval?.revision;
   const kept = isKept ? { approval: stored } : undefined;
-  const approval = approvalAtStake(spec, ledger, rules);
-  if (!approval) return { trust: kept };
-  return finding && 'proof' in finding
-    ? { trust: { approval: { spec: approval, rules: rules.fingerprint, proof: finding.proof } } }
+  const { approval } = spec;
+  if (approval && finding && 'proof' in finding)
+    return { trust: { approval: { spec: approval, rules: rules.fingerprint, proof: finding.proof } } };
+  return !approval || !approvalAtStake(spec, ledger, rules)
+    ? { trust: kept }
     : {
         trust: kept,
         objection: objectionOf(finding, `the ${approval.decision === 'retry' ? 'retry' : 'approval'}`),

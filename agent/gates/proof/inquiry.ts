@@ -23,6 +23,10 @@ export class Inquiry {
     return subject === this.#subject ? this.#finding : undefined;
   }
 
+  awaitsFinding(subject: string): boolean {
+    return subject === this.#subject && this.#finding === undefined;
+  }
+
   drop(): void {
     this.#subject = undefined;
   }

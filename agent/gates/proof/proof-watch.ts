@@ -40,9 +40,10 @@ export class ProofWatch {
       due.push(this.#gates.pursue(gatesSubject(spec, ledger), tip, () => proveGates(question, sources)));
     } else this.#gates.drop();
 
-    if (approvalAtStake(spec, ledger, sources.rules)) {
+    const subject = digest(spec.approval, FULL_DIGEST);
+    // Where no proof is demanded, the release may end before it is known who approved.
+    if (approvalAtStake(spec, ledger, sources.rules) || this.#approval.awaitsFinding(subject)) {
       const question = { key, tip, stableRevision: ledger.stable?.id };
-      const subject = digest(spec.approval, FULL_DIGEST);
       due.push(this.#approval.pursue(subject, tip, () => proveApproval(question, sources)));
     } else this.#approval.drop();
     return Math.min(...due);

@@ -1,6 +1,9 @@
+import { symlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { revertOf } from '../../../agent/forge/revert.js';
+import { setUpRemote } from '../git/remote.js';
 import {
   cloneSet,
   configMap,
@@ -224,5 +227,19 @@ describe('no revert is proposed', () => {
       return { 'web.json': JSON.stringify(withMetadata(workload, { labels })) };
     };
     expect(revert(crowded('a'), crowded('b'))).toContain('cannot be undone alone');
+  });
+});
+
+it('leaves a file alone that is reached through a symbolic link', async () => {
+  const { repository, openArchive } = await setUpRemote();
+  await symlink('.shared/web.yaml', join(repository.workDir, 'web.yaml'));
+  const archive = openArchive();
+  const lastStable = await archive.files(await repository.commit({ '.shared/web.yaml': WEB }, 'Start'));
+  const tip = await archive.files(
+    await repository.commit({ '.shared/web.yaml': changed(WEB, NEW_IMAGE) }, 'Bump'),
+  );
+  const stableRevision = read({ 'web.yaml': WEB }).spec.revision;
+  expect(revertOf({ namespace: 'shop', name: 'web', stableRevision, tip, lastStable })).toEqual({
+    unsafe: 'web.yaml is reached through a symbolic link',
   });
 });

@@ -45,7 +45,7 @@ test.each(
     ],
     [running, [web(3), gate], atRest, ['Starts a release', 'Replaces']],
     [running, [web(1), gate], inFlight, [`\`${v2}\` and rolls back to the stable revision \`${v1}\``]],
-    [running, [web(1), gate], { stable: v2, target: v2 }, ['it is a rollback and skips the steps']],
+    [running, [web(1), gate], { stable: v2, target: v2, previous: v1 }, ['Rolls back']],
     [running, [...running, approve(1)], inFlight, ['through step 1. Step 2 waits']],
     [running, [...running, approve(1, v3)], inFlight, ['has no effect']],
     [running, [...running, approve(1)], { stable: v2, target: v2 }, ['has no effect']],
@@ -89,7 +89,6 @@ test('each step says how many pods it has and what it waits for', () => {
   expect(release).toMatchObject({
     style: 'Partition',
     hasChecks: true,
-    mayBeRollback: false,
     approvalMayBeSpent: false,
     steps: [
       { pods: 1, waitsFor: 'Approval', approved: true },
