@@ -1,7 +1,22 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+const LONG_FOR_THEIR_SIZE = /tests\/(property\/|cluster\/(examples|demo)\.)/;
+
+/** vitest starts large files first, so these would run last, with the other cores idle. */
+class LongFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) => (LONG_FOR_THEIR_SIZE.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).toSorted((left, right) => rank(left) - rank(right));
+  }
+}
 
 export default defineConfig({
   test: {
+    // Workers mostly wait for other processes. By default two cores would get only one.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
+    sequence: { sequencer: LongFilesFirst },
     projects: [
       // No unit test mocks a module, so they can share the ones that are slow to load.
       {
@@ -27,7 +42,9 @@ export default defineConfig({
           name: 'cluster',
           include: ['tests/cluster/**/*.test.ts'],
           globalSetup: ['tests/cluster/support/global-setup.ts'],
-          testTimeout: 180_000,
+          // Every agent hears of every workload in the lab, so more at once make each one dearer.
+          maxConcurrency: 2,
+          testTimeout: 300_000,
           hookTimeout: 180_000,
         },
       },
@@ -37,6 +54,10 @@ export default defineConfig({
           name: 'traffic',
           include: ['tests/traffic/**/*.test.ts'],
           globalSetup: ['tests/traffic/support/global-setup.ts'],
+          // One Traefik serves them all, and loses requests if it falls behind.
+          maxWorkers: 2,
+          // vitest wants a group of its own for another number of workers.
+          sequence: { groupOrder: 1 },
           setupFiles: ['tests/traffic/support/skip-without-network.ts'],
           testTimeout: 300_000,
           hookTimeout: 180_000,

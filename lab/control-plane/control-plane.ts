@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { connect, type Connection } from '../api/connection.js';
+import { RARE_GARBAGE_COLLECTION } from '../go-runtime.js';
 import type { LabPrograms } from '../lab-info.js';
 import type { Log } from '../log.js';
 import { LOOPBACK } from '../loopback.js';
@@ -7,8 +8,6 @@ import { startProcess, type RunningProcess } from '../process.js';
 import type { Configuration } from './configuration.js';
 import { flagsOf, type Component } from './flags.js';
 
-// Go's default collects these small heaps every few seconds.
-const RARE_GARBAGE_COLLECTION = { GOGC: '400', GOMEMLIMIT: '1500MiB' };
 const PROBE_PODS = '/api/v1/namespaces/kube-system/pods';
 const PROBE_POD = {
   metadata: { name: 'scheduler-probe' },

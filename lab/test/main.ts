@@ -14,8 +14,9 @@ async function runTests(args: string[]): Promise<boolean> {
   const projects = await selectedProjects(args);
   if (projects.length === 0) throw new Error(`no test file matches ${args.join(' ')}`);
   const others = projects.filter((project) => project !== TRAFFIC);
-  const othersPassed = others.length === 0 || (await runInForeground(vitestRun(others, args)));
+  // First, because these leave CPU for the checks that CI starts at the same time. The others leave none.
   const trafficPassed = !projects.includes(TRAFFIC) || (await runTraffic(vitestRun([TRAFFIC], args)));
+  const othersPassed = others.length === 0 || (await runInForeground(vitestRun(others, args)));
   return othersPassed && trafficPassed;
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { connectLab } from '../client.js';
+import { RARE_GARBAGE_COLLECTION } from '../go-runtime.js';
 import type { LabInfo } from '../lab-info.js';
 import type { Log } from '../log.js';
 import { LOOPBACK } from '../loopback.js';
@@ -55,7 +56,7 @@ export async function startTraefik(info: LabInfo, options: TraefikOptions): Prom
     logFile: join(info.dir, 'traefik.log'),
     // Keeps out the user's traefik.yaml, TRAEFIK_ variables and proxy.
     cwd: info.dir,
-    env: { PATH: process.env.PATH, HOME: info.dir, KUBECONFIG: kubeconfig },
+    env: { PATH: process.env.PATH, HOME: info.dir, KUBECONFIG: kubeconfig, ...RARE_GARBAGE_COLLECTION },
   });
   try {
     await traefik.waitUntil(answersPing);

@@ -61,7 +61,7 @@ describe.concurrent.each([
   { kind: 'CloneSet', maxSurge: 0 },
   { kind: 'Deployment', maxSurge: '25%' },
   { kind: 'Deployment', maxSurge: 0 },
-])('spot-spread as a $kind with maxSurge $maxSurge', ({ kind, maxSurge }) => {
+])('spot-spread as a $kind with maxSurge $maxSurge', { timeout: 600_000 }, ({ kind, maxSurge }) => {
   test('10 of 10 updates end at 2 and 8, and every pod is born into its subset', async ({ scene }) => {
     scene.name = 'worker';
     const files = await example('spot-spread', 'batch', scene);

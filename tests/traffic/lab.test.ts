@@ -6,7 +6,8 @@ import { send } from './support/send.js';
 import { answerOf, answersWith, tally, test } from './support/site.js';
 import { describeEachVia, describeVia } from './support/via.js';
 
-const podsOf = async (site) => JSON.parse(await site.kubectl(['get', 'pods', '--output=json'])).items;
+const podsOf = async (site) =>
+  (await site.lab.request('GET', `/api/v1/namespaces/${site.namespace}/pods`)).items;
 
 /** Traefik deals by weight in turn, but starts afresh at any change in the cluster. */
 async function expectCanaryPercent(request, percent) {

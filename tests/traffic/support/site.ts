@@ -10,7 +10,7 @@ import { send, sendMany } from './send.js';
 /** The version that answered, or else the status. */
 export const answerOf = ({ status, body }) => body?.image.split(':').at(-1) ?? String(status);
 
-/** A namespace and a host name whose objects are made with kubectl, with no agent. */
+/** A namespace and a host name whose objects the test makes itself, with no agent. */
 export class Site {
   lab = connectLab(inject('lab'));
   namespace = `site-${randomBytes(4).toString('hex')}`;
@@ -22,15 +22,33 @@ export class Site {
     return stdout;
   }
 
-  apply(...items) {
-    return this.kubectl(['apply', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  #path({ apiVersion, kind, metadata }) {
+    const group = apiVersion === 'v1' ? 'api/v1' : `apis/${apiVersion}`;
+    const plural = kind.toLowerCase() + (kind.endsWith('s') ? 'es' : 's');
+    return `/${group}/namespaces/${this.namespace}/${plural}/${metadata.name}`;
+  }
+
+  async apply(...items) {
+    for (const item of items) {
+      const path = `${this.#path(item)}?fieldManager=test&fieldValidation=Strict`;
+      await this.lab.request('PATCH', path, item, 'application/apply-patch+yaml');
+    }
   }
 
   /** A Deployment and a Service of that name, rolled out. */
   async run(name, version, { replicas = 2, ports = [{ containerPort: POD_PORT }] } = {}) {
     const settings = { name, version, replicas, strategy: rolling(1, 0), container: { ports } };
-    await this.apply(deploymentOf(this.namespace, settings), serviceOf(this.namespace, name, { app: name }));
-    await this.kubectl(['rollout', 'status', `deployment/${name}`]);
+    const deployment = deploymentOf(this.namespace, settings);
+    await this.apply(deployment, serviceOf(this.namespace, name, { app: name }));
+    await eventually(async () => {
+      const { metadata, status } = await this.lab.request('GET', this.#path(deployment));
+      expect(status).toMatchObject({
+        observedGeneration: metadata.generation,
+        replicas,
+        updatedReplicas: replicas,
+        availableReplicas: replicas,
+      });
+    });
   }
 
   route(via, settings = {}) {
