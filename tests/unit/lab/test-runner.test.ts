@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { selectedProjects, vitestRun } from '../../../lab/test/vitest.js';
 
 it.each([
-  { args: [], projects: ['cluster', 'traffic', 'unit'] },
+  { args: [], projects: ['cluster', 'forge', 'traffic', 'unit'] },
   { args: ['tests/traffic/lab.test.ts', '-t', 'rolling'], projects: ['traffic'] },
   { args: ['--project', 'unit'], projects: ['unit'] },
   { args: ['no-such-file'], projects: [] },
