@@ -61,7 +61,10 @@ export interface MergedPullRequest extends PullRequest {
 export interface Review {
   reviewer: string;
   verdict: 'approved' | 'changesRequested' | 'dismissed';
-  /** The head that was reviewed. Undefined if the forge cannot tell. */
+  /**
+   * The head that was reviewed. Undefined if the forge cannot tell, or if the review was given at or before the last
+   * change of base branch: against another base, the same head showed other changes.
+   */
   commit: string | undefined;
   /** The reviewer may write to the repository, so the forge itself would count the review. */
   official: boolean;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { ForgeError, type Forge } from '../../agent/forge/forge.js';
 import { giteaStage } from './support/gitea-stage.js';
@@ -15,7 +16,19 @@ const STAGES = {
 // A fast-forward comes first, while main has not moved.
 const STYLES = ['fast-forward-only', 'merge', 'rebase'] as const;
 const STEP_BRANCH = 'gitweir/default/step';
-const BRANCHES = [...STYLES, STEP_BRANCH, 'moving', 'env/staging', 'elsewhere', 'reviewed', 'discussed'];
+const BRANCHES = [
+  ...STYLES,
+  STEP_BRANCH,
+  'moving',
+  'env/staging',
+  'elsewhere',
+  'reviewed',
+  'discussed',
+  'side',
+  'retargeted',
+];
+/** Puts what follows into a later second on the forge's clock. */
+const OVER_A_SECOND_MS = 1100;
 
 const change = (files: Record<string, string | null>) => ({
   message: 'Approve a step',
@@ -176,6 +189,28 @@ describe.each(Object.entries(STAGES))('%s', (name, start) => {
     expect(await lastOf('reviewer')).toMatchObject({ verdict: 'approved', commit: later, official: true });
     await stage.withdrawApproval(number);
     expect(await lastOf('reviewer')).toMatchObject({ verdict: 'dismissed' });
+  });
+
+  it('credits no head to a review from before the last change of base branch', async () => {
+    const { number, head } = await propose('retargeted');
+    const pull = await forge.pullRequestFrom('retargeted');
+    const seen = async (of) =>
+      Object.fromEntries((await forge.reviewsOf(of)).map(({ reviewer, commit }) => [reviewer, commit]));
+    await stage.retarget(number, 'env/staging');
+    await stage.retarget(number, 'side');
+    await sleep(OVER_A_SECOND_MS);
+    await stage.review(number, 'reader', 'approve');
+    await stage.comment(number, 'author', 'changed target branch from `side` to `main`');
+    expect(await seen(pull)).toStrictEqual({ reader: head });
+
+    // No wait: the review is void whether or not this falls in its second.
+    await stage.retarget(number, 'main');
+    expect(await seen(pull)).toStrictEqual({ reader: undefined });
+
+    await sleep(OVER_A_SECOND_MS);
+    await stage.review(number, 'reviewer', 'approve');
+    const merged = await forge.pullRequestMergedAs(await stage.merge(number, 'merge'));
+    expect(await seen(merged)).toStrictEqual({ reader: undefined, reviewer: head });
   });
 
   it('sees only the pull requests into its own branch, and no direct push', async () => {

@@ -35,6 +35,16 @@ describe('an approval', () => {
     expect(standing(approvedAt, heads)).toMatchObject({ verdict: 'approved', commit });
   });
 
+  it.each([
+    'changed target branch from `side` to `main`',
+    'changed automatically target branch to `main` because `side` was deleted',
+    'deleted the `side` branch. This merge request now targets the `main` branch',
+  ])('is of no head unless known to follow the note "%s"', (body) => {
+    const notes = [noteAt(20, body), noteAt(90, 'approved this merge request')];
+    const commits = [15, undefined, 25].map((approvedAt) => standing(approvedAt, { 10: 'a' }, notes).commit);
+    expect(commits).toEqual([undefined, undefined, 'a']);
+  });
+
   it('is never dated earlier than it can be shown to be', () => {
     expect([standing(15, {}).at, standing(undefined, {}).at, standing(undefined, {}, []).at]).toEqual([
       15_000, 90_000, 99_000,

@@ -9,7 +9,7 @@ import {
   type PullRequestText,
   type Review,
 } from '../forge.js';
-import { latestOfEachContext, remembered, type Target } from './adapter.js';
+import { afterBaseChanges, latestOfEachContext, remembered, type Target } from './adapter.js';
 import { BoundedCache } from './bounded-cache.js';
 import type { ApiClient } from './client.js';
 import { GiteaBranches } from './gitea-branches.js';
@@ -22,6 +22,7 @@ import {
   type GiteaStatus,
   type GiteaUser,
 } from './gitea-records.js';
+import { baseChangesOf } from './gitea-timeline.js';
 import { query, route, segments } from './paths.js';
 import { unlessMissing } from './refusals.js';
 
@@ -79,12 +80,10 @@ export class Gitea implements Forge {
     return merge_base;
   }
 
-  async reviewsOf({ number }: PullRequest): Promise<Review[]> {
-    return reviewsIn(
-      await this.#api.list<GiteaReview>(
-        `${this.#repo}/pulls/${number}/reviews${query({ page: 1, ...PAGE })}`,
-      ),
-    );
+  async reviewsOf(pullRequest: PullRequest): Promise<Review[]> {
+    const path = `${this.#repo}/pulls/${pullRequest.number}/reviews${query({ page: 1, ...PAGE })}`;
+    const reviews = reviewsIn(await this.#api.list<GiteaReview>(path));
+    return afterBaseChanges(reviews, await baseChangesOf(this.#api, this.#repo, pullRequest));
   }
 
   async authorOf(commit: string): Promise<string | undefined> {

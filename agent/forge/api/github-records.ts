@@ -32,6 +32,11 @@ export interface GitHubReview {
   submitted_at?: string;
 }
 
+export interface GitHubEvent {
+  event: string;
+  created_at: string;
+}
+
 export interface GitHubStatus {
   id: number;
   context: string;
@@ -45,6 +50,9 @@ const VERDICTS: Partial<Record<string, Review['verdict']>> = {
   CHANGES_REQUESTED: 'changesRequested',
   DISMISSED: 'dismissed',
 };
+
+/** GitHub makes the second itself, when the base branch is merged and deleted. */
+const BASE_CHANGES = new Set(['base_ref_changed', 'automatic_base_change_succeeded']);
 
 export function pullRequestIn(pull: GitHubPull): PullRequest {
   const { number, title, body, head, base } = pull;
@@ -70,6 +78,10 @@ export function reviewsIn(records: GitHubReview[]): Omit<Review, 'official'>[] {
       return { reviewer: user.login, verdict, commit: commit_id ?? undefined, at: Date.parse(submitted_at) };
     })
     .sort((one, other) => one.at - other.at);
+}
+
+export function baseChangesIn(events: GitHubEvent[]): string[] {
+  return events.filter(({ event }) => BASE_CHANGES.has(event)).map(({ created_at }) => created_at);
 }
 
 export function statusIn({ id, context, state, description, target_url }: GitHubStatus): StatusRecord {

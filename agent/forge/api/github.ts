@@ -8,14 +8,16 @@ import type {
   PullRequestText,
   Review,
 } from '../forge.js';
-import { latestOfEachContext, remembered, type Target } from './adapter.js';
+import { afterBaseChanges, latestOfEachContext, remembered, type Target } from './adapter.js';
 import type { ApiClient } from './client.js';
 import type { GitHubApp } from './github-app.js';
 import { GitHubBranches } from './github-branches.js';
 import {
+  baseChangesIn,
   pullRequestIn,
   reviewsIn,
   statusIn,
+  type GitHubEvent,
   type GitHubPull,
   type GitHubReview,
   type GitHubStatus,
@@ -88,11 +90,15 @@ export class GitHub implements Forge {
     const reviews = reviewsIn(
       await this.#api.list<GitHubReview>(`${this.#repo}/pulls/${number}/reviews${query(PAGE)}`),
     );
+    const events = await this.#api.list<GitHubEvent>(`${this.#repo}/issues/${number}/events${query(PAGE)}`);
     const writers = new Set<string>();
     for (const login of new Set(reviews.map(({ reviewer }) => reviewer))) {
       if (await this.#mayWrite(login)) writers.add(login);
     }
-    return reviews.map((review) => ({ ...review, official: writers.has(review.reviewer) }));
+    return afterBaseChanges(reviews, baseChangesIn(events)).map((review) => ({
+      ...review,
+      official: writers.has(review.reviewer),
+    }));
   }
 
   async authorOf(commit: string): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import type { Review } from '../forge.js';
+import { afterBaseChanges } from './adapter.js';
 import type { GitLabNote, GitLabUser } from './gitlab-records.js';
 
 export interface GitLabApproval {
@@ -26,18 +27,30 @@ export type Standing = Omit<Review, 'reviewer' | 'official'> & { user: GitLabUse
 
 const APPROVED = 'approved this merge request';
 const REQUESTED_CHANGES = 'requested changes';
+/** GitLab retargets by itself when the target branch is deleted, and has had two wordings for that. */
+const RETARGETED = [
+  /^changed target branch from /,
+  /^changed automatically target branch to /,
+  /^deleted the .+ branch\. This merge request now targets /,
+];
 
 /** GitLab keeps no list of reviews, so this gives each reviewer's last word, oldest first. */
 export function standingsIn({ approvals, versions, notes, now }: ReviewTraces): Standing[] {
   const standings = standingsByNotes(notes);
+  const baseChanges = notes
+    .filter(({ system, body }) => system && RETARGETED.some((wording) => wording.test(body)))
+    .map(({ created_at }) => created_at);
   for (const { user, approved_at } of approvals) {
     const exactly = approved_at ? Date.parse(approved_at) : undefined;
     const noted = standings.get(user.id);
     const at = exactly ?? noted?.at ?? now;
     if (noted?.verdict === 'changesRequested' && noted.at >= at) continue;
-    standings.set(user.id, { user, verdict: 'approved', commit: headShownAt(exactly, versions), at });
+    // Without `approved_at`, `at` may be late, so it cannot show that the approval followed a change of base.
+    const commit =
+      exactly === undefined && baseChanges.length > 0 ? undefined : headShownAt(exactly, versions);
+    standings.set(user.id, { user, verdict: 'approved', commit, at });
   }
-  return [...standings.values()].sort((one, other) => one.at - other.at);
+  return afterBaseChanges([...standings.values()], baseChanges).sort((one, other) => one.at - other.at);
 }
 
 /** A note cannot show that its approval still stands, so here none does. */

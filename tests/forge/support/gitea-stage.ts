@@ -46,6 +46,7 @@ export async function giteaStage(): Promise<Stage> {
       await (await as('reader').fork()).commit({ 'forked.yaml': 'new' }, 'Change', branch);
       return as('reader').open(`reader:${branch}`);
     },
+    retarget: (number, base) => author.api('PATCH', `/pulls/${number}`, { base }),
     async review(number, by, verdict) {
       lastReview.set(by, await as(by).review(number, EVENTS[verdict]));
     },

@@ -58,6 +58,12 @@ function pullOperations(hosted: HostedRepository) {
         author_association: 'COLLABORATOR',
       })),
     }),
+    // The description has no shape for this event, so it is filled out as the first one that fits.
+    'issues/list-events': ({ issue_number }) => ({
+      body: hosted
+        .pull(issue_number)
+        .baseChanges.map(({ id, at }) => ({ id, event: 'base_ref_changed', created_at: at })),
+    }),
     'repos/list-pull-requests-associated-with-commit': ({ commit_sha }) => {
       const related = hosted.pullsWith(commit_sha).filter(({ state }) => state !== 'closed');
       const onDefault = hosted.ancestry(hosted.branches.get('main')).includes(commit_sha);

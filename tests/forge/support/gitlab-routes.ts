@@ -84,14 +84,17 @@ function reviewRoutes(hosted: HostedRepository) {
     system,
     created_at: at,
   });
-  function notesOf({ reviews, comments }: HostedPull) {
+  function notesOf({ reviews, comments, baseChanges }: HostedPull) {
     const events = reviews.flatMap((review) => [
       note({ ...review, body: NOTES[review.verdict] ?? 'Reviewed.' }, review.verdict in NOTES),
       ...(review.withdrawnAt
         ? [note({ ...review, body: 'unapproved this merge request', at: review.withdrawnAt }, true)]
         : []),
     ]);
-    return [...events, ...comments.map((each) => note(each))].sort((one, other) =>
+    const retargets = baseChanges.map(({ id, from, to, at }) =>
+      note({ id, by: 'author', body: `changed target branch from \`${from}\` to \`${to}\``, at }, true),
+    );
+    return [...events, ...retargets, ...comments.map((each) => note(each))].sort((one, other) =>
       one.created_at.localeCompare(other.created_at),
     );
   }

@@ -22,6 +22,7 @@ export interface HostedPull {
   versions: { head: string; baseTip: string; at: string }[];
   reviews: { id: number; by: string; verdict: string; head: string; at: string; withdrawnAt?: string }[];
   comments: { id: number; by: string; body: string; at: string }[];
+  baseChanges: { id: number; from: string; to: string; at: string }[];
   merge?: { style: MergeStyle; tip: string; by: string; at: string };
 }
 
@@ -99,6 +100,7 @@ export class HostedRepository {
       versions: [],
       reviews: [],
       comments: [],
+      baseChanges: [],
       ...fields,
     };
     this.#addVersion(pull, head);
@@ -140,6 +142,12 @@ export class HostedRepository {
         const { sha, files } = this.resolve('main');
         return this.open({ branch, author: 'reader', fromFork: true }, this.commit([sha], files, 'reader'))
           .number;
+      },
+      retarget: async (number, base) => {
+        const pull = this.pull(number);
+        pull.baseChanges.push({ id: this.nextId(), from: pull.base, to: base, at: this.nextTime() });
+        pull.base = base;
+        this.#addVersion(pull, pull.versions.at(-1).head);
       },
       review: async (number, by: Role, verdict) => {
         const { reviews, versions } = this.pull(number);

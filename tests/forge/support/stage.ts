@@ -19,6 +19,8 @@ export interface Stage {
   open(branch: string, base?: string): Promise<number>;
   /** The reader forks the repository, and opens a pull request into main from a branch there. */
   openFromFork(branch: string): Promise<number>;
+  /** Changes the base branch as the author. */
+  retarget(number: number, base: string): Promise<void>;
   review(number: number, by: Role, verdict: 'approve' | 'requestChanges' | 'comment'): Promise<void>;
   /** Takes back the reviewer's approval, in whichever way the forge has for it. */
   withdrawApproval(number: number): Promise<void>;

@@ -23,6 +23,7 @@ const OPERATIONS = [
   'git/update-ref',
   'issues/create-comment',
   'issues/list-comments',
+  'issues/list-events',
   'issues/update-comment',
   'pulls/create',
   'pulls/get',
