@@ -1,3 +1,4 @@
+import { attemptEach } from './attempt-each.js';
 import { type CommitStatus, type Forge, ForgeError } from './forge.js';
 import type { Notice } from './progress.js';
 
@@ -13,12 +14,12 @@ export class StatusBoard {
   async show(notices: Notice[]): Promise<void> {
     const commits = new Set(notices.map(({ commit }) => commit));
     this.#shown = new Map([...this.#shown].filter(([commit]) => commits.has(commit)));
-    for (const { commit, ...status } of notices) {
+    await attemptEach(notices, async ({ commit, ...status }) => {
       const shown = await this.#statusesOf(commit);
-      if (isSame(shown.get(status.context), status)) continue;
+      if (isSame(shown.get(status.context), status)) return;
       await this.#forge.setStatus(commit, status).catch(unlessCommitIsGone);
       shown.set(status.context, status);
-    }
+    });
   }
 
   async #statusesOf(commit: string): Promise<Map<string, CommitStatus>> {

@@ -1,9 +1,12 @@
+import { createHash } from 'node:crypto';
 import type { ApprovalSpec, Gates, ReleaseSpec } from '../../schemas/types/release.js';
 import type { Archive, CommitRecord } from '../git/archive.js';
-import type { Declaration } from '../manifests/declaration.js';
+import { readApprovalFile } from '../manifests/approvals.js';
+import type { Declaration, SourceFile } from '../manifests/declaration.js';
 import { sameData } from '../manifests/digest.js';
 import { isApprovalPath } from '../manifests/manifest-path.js';
 import { readDeclaration } from '../manifests/read-declaration.js';
+import { readFiles } from '../manifests/read-file.js';
 import { Memo } from './memo.js';
 
 /** The unbroken line of commits that carry one value. */
@@ -14,22 +17,15 @@ export interface Stretch {
   origin: CommitRecord | undefined;
 }
 
-/** How a workload got from one revision to the next. */
-export interface Past {
-  /** The commits that changed its revision, newest first, each as the stretch that it began. */
-  changes: Stretch[];
-  /** The newest commit that declared the earlier revision, if that is within reach. */
-  before: string | undefined;
-}
+/** While a workload cannot be read, a digest of all files: any edit may then be one of its gates. */
+export type GatesAtCommit = Gates | string;
 
 interface Outline {
   revision: string | undefined;
-  /** Undefined while the workload is undeclared or cannot be read. */
-  gates: Gates | undefined;
+  gates: GatesAtCommit;
 }
 
 export const LONGEST_STRETCH = 200;
-const MOST_CHANGES = 20;
 const REMEMBERED_VALUES = 20_000;
 /** A pull request's merge, its parent, its base and its head, for all the workloads that it touches. */
 const REMEMBERED_COMMITS = 4;
@@ -43,7 +39,7 @@ export class History {
   readonly archive: Archive;
   readonly #declarations = new Memo<Declaration['workloads']>(REMEMBERED_COMMITS);
   readonly #outlines = new Memo<Outline>(REMEMBERED_VALUES);
-  readonly #approvals = new Memo<ApprovalSpec | undefined>(REMEMBERED_VALUES);
+  readonly #approvals = new Memo<ApprovalSpec[]>(REMEMBERED_VALUES);
 
   constructor(archive: Archive) {
     this.archive = archive;
@@ -57,14 +53,20 @@ export class History {
     return workloads.find((workload) => workload.key === key)?.spec;
   }
 
-  async gatesAt(commit: string, key: string): Promise<Gates | undefined> {
+  async revisionAt(commit: string, key: string): Promise<string | undefined> {
+    return (await this.#outlineAt(commit, key)).revision;
+  }
+
+  async gatesAt(commit: string, key: string): Promise<GatesAtCommit> {
     return (await this.#outlineAt(commit, key)).gates;
   }
 
-  approvalAt(commit: string, key: string): Promise<ApprovalSpec | undefined> {
+  /** Also those that cancel each other: deleting one of two does not make the other. */
+  approvalsAt(commit: string, key: string): Promise<ApprovalSpec[]> {
     return this.#approvals.get(`${commit} ${key}`, async () => {
       const files = (await this.archive.files(commit)).filter(({ path }) => isApprovalPath(path));
-      return readDeclaration(files).approvals.get(key);
+      const filed = readFiles(files).flatMap(readApprovalFile);
+      return filed.filter(({ manifest }) => manifest.key === key).map(({ spec }) => spec);
     });
   }
 
@@ -85,24 +87,20 @@ export class History {
     return { commits, origin: commits.at(-1) };
   }
 
-  async pastOf(key: string, start: string, earlierRevision: string | undefined): Promise<Past> {
-    const revisionAt = async (commit: string): Promise<string | undefined> =>
-      (await this.#outlineAt(commit, key)).revision;
-    const changes: Stretch[] = [];
-    for (let id: string | undefined = start; id !== undefined && changes.length < MOST_CHANGES;) {
-      const revision = await revisionAt(id);
-      if (revision === earlierRevision) return { changes, before: id };
-      const stretch = await this.stretchFrom(id, revisionAt);
-      if (revision !== undefined) changes.push(stretch);
-      id = stretch.origin?.parents[0];
-    }
-    return { changes, before: undefined };
-  }
-
   #outlineAt(commit: string, key: string): Promise<Outline> {
     return this.#outlines.get(`${commit} ${key}`, async () => {
       const spec = await this.specAt(commit, key);
-      return { revision: spec?.revision, gates: spec && gatesOf(spec) };
+      return {
+        revision: spec?.revision,
+        gates: spec ? gatesOf(spec) : digestOf(await this.archive.files(commit)),
+      };
     });
   }
+}
+
+function digestOf(files: SourceFile[]): string {
+  const hash = createHash('sha256');
+  for (const { path, content } of files)
+    hash.update(`${JSON.stringify(path)}${content.length} `).update(content);
+  return hash.digest('hex');
 }

@@ -147,10 +147,12 @@ export class Reconciler {
     return { again: false, error, awaitsProof, wakeInMs: nextLook(decision, nextReadingAt, nextInquiryAt) };
   }
 
-  #investigate({ spec }: Release, word: Word, { plan }: Decision): number {
+  #investigate(release: Release, word: Word, { status }: Decision): number {
     const commit = 'doubt' in word ? undefined : word.commit;
     return (
-      (commit === undefined ? undefined : this.#proofs?.investigate(spec, commit, plan.ledger)) ?? Infinity
+      (commit === undefined
+        ? undefined
+        : this.#proofs?.investigate({ ...release, status }, commit, status.ledger)) ?? Infinity
     );
   }
 

@@ -666,6 +666,10 @@ export interface Trust {
    */
   since?: string;
   approval?: ProvenApproval;
+  /**
+   * The commits of proven approvals that git no longer holds. A merge could bring them back.
+   */
+  withdrawn?: string[];
 }
 /**
  * What a Rollout and a ReleasePolicy say.

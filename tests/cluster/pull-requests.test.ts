@@ -86,8 +86,10 @@ describe.concurrent('pull requests on Gitea', () => {
     const { message } = await scene.releaseReports(refusal(`${pushed.slice(0, 7)} did not come by a merged`));
     expect(message).toContain('is refused');
 
-    const second = await scene.proposal(first.number);
+    const replacement = await scene.proposal(first.number);
     expect(await scene.pullRequest(first.number)).toMatchObject({ state: 'closed' });
+    await scene.sync({ [approvalPath(scene)]: null });
+    const second = await scene.proposal(replacement.number);
     await scene.author.merge(second.number);
     await scene.releaseReports(refusal(`#${second.number} was merged with 0 of the 1 valid reviews`));
 

@@ -17,11 +17,11 @@ export const approval = (step, issuedAt = undefined) => ({
 });
 
 /** Long enough for git to merge an edit of the first step with one of the last. */
-export function rollout(first = 1, last = 9) {
+export function rollout(first = 1, last = 9, paused = undefined) {
   const steps = [first, 5, 5, 5, 5, last].map((replicas) => ({ replicas }));
   const spec = {
     workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-    strategy: { canary: { steps } },
+    strategy: { paused, canary: { steps } },
   };
   const metadata = { name: 'web', namespace: 'shop' };
   return {
@@ -39,7 +39,8 @@ export function proverFor(remote, rules, forge = undefined) {
   return {
     async approval(tip, stableCommit = tip) {
       const stableRevision = (await history.specAt(stableCommit, KEY))?.revision;
-      return proveApproval({ key: KEY, tip, stableRevision }, sources);
+      const [approval] = await history.approvalsAt(tip, KEY);
+      return proveApproval({ key: KEY, tip, stableRevision, approval }, sources);
     },
     async gates(tip, trustedCommit, since = 0) {
       return proveGates(

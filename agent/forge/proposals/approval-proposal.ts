@@ -9,6 +9,9 @@ import { whatChanged } from './what-changed.js';
 /** Readings change all the time, and each edit may overwrite a tick that was made a moment before. */
 const CALM_MS = 30_000;
 
+/** On GitLab and Gitea it keeps a pull request from being merged. */
+const DRAFT_MARK = /^(?:\[(?:draft|wip)\]|\(draft\)|(?:draft|wip):)\s*/i;
+
 /** The pull request that approves one pause. */
 export class ApprovalProposal {
   readonly #need: Extract<Need, { purpose: 'approve' }>;
@@ -32,7 +35,8 @@ export class ApprovalProposal {
   /** Carries out a tick of the box, and keeps the text true to the release and to the file. */
   async maintain(pullRequest: PullRequest, subject: Subject): Promise<void> {
     const { forge, history } = this.#office;
-    let approval = await history.approvalAt(pullRequest.head, this.#need.key);
+    const filed = await history.approvalsAt(pullRequest.head, this.#need.key);
+    let approval = filed.length === 1 ? filed[0] : undefined;
     const wish = wishIn(pullRequest.body);
     const wished = wish === 'all' ? subject.status.ledger.run?.gate?.steps.length : wish && this.#need.step;
     if (wished !== undefined && approval?.step !== wished) {
@@ -40,7 +44,8 @@ export class ApprovalProposal {
       await forge.extendBranch(pullRequest.branch, this.#changeTo(approval));
     }
 
-    const text = await this.#textFor(approval, subject);
+    const { title, body } = await this.#textFor(approval, subject);
+    const text = { title: (DRAFT_MARK.exec(pullRequest.title)?.[0] ?? '') + title, body };
     const isUrgent = wish !== undefined || text.title !== pullRequest.title;
     const isStale = stampOf(text.body) !== stampOf(pullRequest.body);
     if (!isUrgent && (!isStale || Date.now() < this.#editedAt + CALM_MS)) return;

@@ -29,6 +29,10 @@ interface Course {
   automatic: number[];
 }
 
+const SIGNING =
+  '**Sign it first:** the last commit here counts only with a trusted signature, which the agent cannot give. ' +
+  'Run `git commit --amend --no-edit -S` on this branch, force-push, and merge without squashing or rebasing.';
+
 // Both end the body, where no text from a manifest can stand in for them.
 const BOX = /^[-*] \[([ xX])\] Approve all remaining steps\b.*\s*<!-- gitweir \w+ (all|one) -->\s*$/gm;
 const STAMP = /<!-- gitweir (\w+) \w+ -->\s*$/;
@@ -131,11 +135,7 @@ function requirementOf({ minReviews, approvers, excludeChangeAuthor, keys }: Rul
     ...(approvers.length > 0 ? [`from among ${approvers.map(code).join(', ')}`] : []),
     ...(excludeChangeAuthor ? ['not counting the authors of the change'] : []),
   ].join(', ');
-  const needs = [
-    ...(minReviews > 0 ? [reviews] : []),
-    ...(keys ? ['a trusted signature on the commit that writes the Approval file'] : []),
-  ];
-  return needs.length > 0 ? [`A merge counts only with ${needs.join(', and with ')}.`] : [];
+  return [...(keys ? [SIGNING] : []), ...(minReviews > 0 ? [`A merge counts only with ${reviews}.`] : [])];
 }
 
 function podsAt(step: number, { gate, replicas }: Course): string {

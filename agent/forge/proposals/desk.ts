@@ -4,7 +4,8 @@ import { keyOf } from '../../kube/objects.js';
 import type { Declaration } from '../../manifests/declaration.js';
 import { sameData } from '../../manifests/digest.js';
 import { groupBy } from '../../manifests/repeats.js';
-import { ForgeError, type PullRequest } from '../forge.js';
+import { attemptEach } from '../attempt-each.js';
+import type { PullRequest } from '../forge.js';
 import { ApprovalProposal } from './approval-proposal.js';
 import type { Office, Subject } from './draft.js';
 import { isRipe, supersessionOf } from './moment.js';
@@ -23,6 +24,8 @@ export interface Fetched {
   commit: string;
   declaration: Declaration;
 }
+
+const SUPERSEDED = 'Superseded: ';
 
 /** Keeps one pull request for each release that needs one, and none for any other. */
 export class ProposalDesk {
@@ -45,7 +48,6 @@ export class ProposalDesk {
     return { id: need.id, pullRequest: { number, url, state, branch } };
   }
 
-  /** One workload's trouble holds up no other. The first is thrown at the end. */
   async attend(open: PullRequest[], releases: Release[], fetched: Fetched): Promise<void> {
     const { forge, scope } = this.#office;
     const self = await forge.self();
@@ -55,17 +57,15 @@ export class ProposalDesk {
     const byKey = new Map(releases.map((release) => [keyOf(release), release]));
     const keys = new Map(own.length > 0 ? [...byKey.keys()].map((key) => [tagOf(key), key]) : []);
     const byWorkload = groupBy(own, ({ branch }) => keys.get(tagIn(branch)) ?? branch);
-    const failures: unknown[] = [];
-    for (const key of new Set([...byKey.keys(), ...byWorkload.keys(), ...this.#cases.keys()])) {
-      const before = this.noteOn(key);
-      const pullRequests = byWorkload.get(key) ?? [];
-      await this.#attendTo(key, byKey.get(key), pullRequests, fetched).catch((error: unknown) => {
-        if (error instanceof ForgeError && (error.status === 0 || error.retryAt !== undefined)) throw error;
-        failures.push(new Error(`${key}: ${(error as Error).message}`, { cause: error }));
-      });
-      if (!sameData(before, this.noteOn(key))) this.#onNote(key);
-    }
-    if (failures.length > 0) throw failures[0];
+    await attemptEach(
+      new Set([...byKey.keys(), ...byWorkload.keys(), ...this.#cases.keys()]),
+      async (key) => {
+        const before = this.noteOn(key);
+        await this.#attendTo(key, byKey.get(key), byWorkload.get(key) ?? [], fetched).finally(() => {
+          if (!sameData(before, this.noteOn(key))) this.#onNote(key);
+        });
+      },
+    );
   }
 
   async #attendTo(
@@ -74,6 +74,8 @@ export class ProposalDesk {
     open: PullRequest[],
     fetched: Fetched,
   ): Promise<void> {
+    // Until the proof is in, there is no telling which step the release waits at.
+    if (release?.status?.approval?.reason === 'Unverified') return;
     const need = release?.status && needOf(release, release.status);
     const branch = need && this.#office.scope.branchPrefix + need.id;
     for (const stale of open.filter((pullRequest) => pullRequest.branch !== branch))
@@ -111,7 +113,10 @@ export class ProposalDesk {
     const { need, approval, problem } = current;
     const { forge } = this.#office;
     if (problem?.tip === subject.tip) return;
-    current.pullRequest = await forge.pullRequestFrom(branch);
+    const earlier = await forge.pullRequestFrom(branch);
+    // A need can come back, as when a refused Approval is reverted. Only a person's close holds the release.
+    current.pullRequest =
+      earlier?.state === 'closed' && (await this.#wasRetired(earlier)) ? undefined : earlier;
     if (current.pullRequest) return;
 
     const draft = await (need.purpose === 'revert'
@@ -130,12 +135,15 @@ export class ProposalDesk {
     const { forge } = this.#office;
     // The list may be from a moment before the very merge that moved the release on.
     if ((await forge.pullRequestFrom(pullRequest.branch))?.state !== 'open') return;
-    const last = (await forge.commentsOn(pullRequest)).at(-1);
-    const isTold = last?.author === pullRequest.author && last.body.startsWith('Superseded');
-    if (!isTold) await forge.comment(pullRequest, `Superseded: ${farewell}`);
+    if (!(await this.#wasRetired(pullRequest))) await forge.comment(pullRequest, SUPERSEDED + farewell);
     await forge.close(pullRequest);
     this.#log.info({ pullRequest: pullRequest.url }, 'closed a superseded pull request');
     await forge.deleteBranch(pullRequest.branch).catch(this.#leaveBranch(pullRequest.branch));
+  }
+
+  async #wasRetired(pullRequest: PullRequest): Promise<boolean> {
+    const comments = await this.#office.forge.commentsOn(pullRequest);
+    return comments.some(({ author, body }) => author === pullRequest.author && body.startsWith(SUPERSEDED));
   }
 
   #leaveBranch(branch: string): (error: unknown) => void {

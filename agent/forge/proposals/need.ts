@@ -29,7 +29,8 @@ export function needOf(
   { ledger, history }: Pick<ReleaseStatus, 'ledger' | 'history'>,
 ): Need | undefined {
   const { run, aborted, stable } = ledger;
-  const { revision, approval, policy } = release.spec;
+  const { revision, approval } = release.spec;
+  const { policy } = ledger.trust?.gates ?? release.spec;
   const key = keyOf(release);
   const startedAt = history?.[0]?.startedAt;
 

@@ -1,6 +1,7 @@
 import type { Release, ReleaseSpec } from '../../../schemas/types/release.js';
 import { short } from '../../gates/proof/finding.js';
 import type { History } from '../../history/history.js';
+import { pastOf, spanOf } from '../../history/past.js';
 import { keyOf } from '../../kube/objects.js';
 import { diffLines } from '../../plan/text-diff.js';
 import { code, codeBlock } from '../markdown.js';
@@ -18,9 +19,7 @@ const LONGEST_LINE = 200;
 /** From git alone: the stable template may have been adopted from the cluster, with whatever was put into it. */
 export async function whatChanged(release: Release, tip: string, history: History): Promise<WhatChanged> {
   const key = keyOf(release);
-  const [latest] = release.status?.history ?? [];
-  const start = (latest?.revision === release.spec.revision ? latest.commit : undefined) ?? tip;
-  const { changes, before } = await history.pastOf(key, start, release.status?.stableRevision);
+  const { changes, before } = await pastOf(history, key, spanOf(release, tip));
 
   const commits = changes.flatMap(({ origin }) =>
     origin ? `- ${short(origin.id)} ${code(origin.subject)} by ${code(origin.authorName)}` : [],

@@ -4,6 +4,8 @@ export interface Proven {
   proof: Proof;
   /** When it was merged or signed, in milliseconds since the epoch. */
   at: number;
+  /** Of gates: it covers all but `strategy.paused`. */
+  leavesPauseOut?: boolean;
 }
 
 export interface Refused {

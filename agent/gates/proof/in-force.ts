@@ -3,13 +3,14 @@ import type {
   ApprovalVerdict,
   Gates,
   Ledger,
+  ProvenApproval,
   ReleaseSpec,
   Trust,
 } from '../../../schemas/types/release.js';
 import { gatesOf } from '../../history/history.js';
 import { sameData } from '../../manifests/digest.js';
 import { isSpent } from '../approval.js';
-import type { Finding } from './finding.js';
+import { type Finding, short } from './finding.js';
 import { demandsProof, type Rules } from './rules.js';
 
 export interface Evidence {
@@ -37,6 +38,8 @@ export interface InForce {
 
 /** Between the agent's clock and those of the forge and of whoever signs. */
 const CLOCK_SKEW_MS = 10 * 60_000;
+const WITHDRAWALS_KEPT = 10;
+const SUBJECTS = { approve: 'the approval', retry: 'the retry', abort: 'the abort' };
 
 export function inForce(
   spec: ReleaseSpec,
@@ -86,8 +89,11 @@ function gatesInForce(
   const trusted = gatesAtStake(spec, ledger);
   const since = ledger.trust?.since ?? new Date(now - CLOCK_SKEW_MS).toISOString();
   if (!trusted) return { trust: { gates, since } };
-  if (finding && 'proof' in finding)
-    return { trust: { gates, since: new Date(Math.min(finding.at, now)).toISOString() } };
+  if (finding && 'proof' in finding) {
+    const proven = { ...gates, paused: finding.leavesPauseOut ? undefined : gates.paused };
+    return { trust: { gates: proven, since: new Date(Math.min(finding.at, now)).toISOString() } };
+  }
+  if (sameData(trusted, { ...gates, paused: undefined })) return { trust: { gates: trusted, since } };
 
   const objection = objectionOf(finding, 'the change to its Rollout or ReleasePolicy');
   const advice =
@@ -101,20 +107,42 @@ function gatesInForce(
 function approvalInForce(
   spec: ReleaseSpec,
   ledger: Ledger,
-  { rules, approval: finding }: Evidence,
+  { rules, approval: found }: Evidence,
 ): { trust: Trust | undefined; objection?: Objection } {
-  const stored = ledger.trust?.approval;
-  const isKept = stored?.rules === rules.fingerprint && stored.spec.revision === spec.approval?.revision;
-  const kept = isKept ? { approval: stored } : undefined;
   const { approval } = spec;
-  if (approval && finding && 'proof' in finding)
-    return { trust: { approval: { spec: approval, rules: rules.fingerprint, proof: finding.proof } } };
-  return !approval || !approvalAtStake(spec, ledger, rules)
-    ? { trust: kept }
-    : {
-        trust: kept,
-        objection: objectionOf(finding, `the ${approval.decision === 'retry' ? 'retry' : 'approval'}`),
-      };
+  const before = underRules(ledger.trust ?? {}, rules);
+  const finding = unlessWithdrawn(found, before);
+  if (finding && 'proof' in finding) {
+    const proven = approval && { spec: approval, rules: rules.fingerprint, proof: finding.proof };
+    return { trust: replacing(before, proven) };
+  }
+  const trust = replacing(
+    before,
+    before.approval?.spec.revision === approval?.revision ? before.approval : undefined,
+  );
+  if (!approval || !approvalAtStake(spec, ledger, rules)) return { trust };
+  return { trust, objection: objectionOf(finding, SUBJECTS[approval.decision]) };
+}
+
+function underRules({ approval, withdrawn }: Trust, { fingerprint }: Rules): Trust {
+  return { withdrawn, approval: approval?.rules === fingerprint ? approval : undefined };
+}
+
+function replacing(
+  { approval: before, withdrawn: earlier = [] }: Trust,
+  approval?: ProvenApproval,
+): Trust | undefined {
+  const gone = before && !sameData(before.spec, approval?.spec) ? [before.proof.commit] : [];
+  const withdrawn = [...gone, ...earlier].slice(0, WITHDRAWALS_KEPT);
+  if (withdrawn.length === 0) return approval && { approval };
+  return { approval, withdrawn };
+}
+
+function unlessWithdrawn(finding: Finding | undefined, { withdrawn = [] }: Trust): Finding | undefined {
+  const commit = finding && 'proof' in finding ? finding.proof.commit : '';
+  return withdrawn.includes(commit)
+    ? { refusal: `what commit ${short(commit)} approved has been taken back since` }
+    : finding;
 }
 
 function objectionOf(finding: Exclude<Finding, { proof: unknown }> | undefined, subject: string): Objection {

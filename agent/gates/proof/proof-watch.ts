@@ -1,5 +1,6 @@
-import type { Ledger, ReleaseSpec } from '../../../schemas/types/release.js';
+import type { Ledger, Release, ReleaseSpec } from '../../../schemas/types/release.js';
 import { gatesOf } from '../../history/history.js';
+import { spanOf } from '../../history/past.js';
 import { digest } from '../../manifests/digest.js';
 import { approvalAtStake, type Evidence, gatesAtStake } from './in-force.js';
 import { Inquiry } from './inquiry.js';
@@ -30,7 +31,8 @@ export class ProofWatch {
   }
 
   /** Starts the inquiries that are due into what `tip` declares, and says when the next one is. */
-  investigate(spec: ReleaseSpec, tip: string, ledger: Ledger): number {
+  investigate(release: Release, tip: string, ledger: Ledger): number {
+    const { spec } = release;
     const [key, sources] = [this.#key, this.#sources];
     const due = [Infinity];
 
@@ -42,8 +44,10 @@ export class ProofWatch {
 
     const subject = digest(spec.approval, FULL_DIGEST);
     // Where no proof is demanded, the release may end before it is known who approved.
-    if (approvalAtStake(spec, ledger, sources.rules) || this.#approval.awaitsFinding(subject)) {
-      const question = { key, tip, stableRevision: ledger.stable?.id };
+    const isOpen =
+      approvalAtStake(spec, ledger, sources.rules) !== undefined || this.#approval.awaitsFinding(subject);
+    if (spec.approval && isOpen) {
+      const question = { ...spanOf(release, tip), key, approval: spec.approval };
       due.push(this.#approval.pursue(subject, tip, () => proveApproval(question, sources)));
     } else this.#approval.drop();
     return Math.min(...due);

@@ -1,6 +1,6 @@
 import type { Gates } from '../../../schemas/types/release.js';
 import type { TrustedKeys } from '../../git/signatures/trusted-keys.js';
-import type { Stretch } from '../../history/history.js';
+import type { GatesAtCommit, Stretch } from '../../history/history.js';
 import { sameData } from '../../manifests/digest.js';
 import { type Proven, type Refused, short } from './finding.js';
 import type { Sources } from './prove-approval.js';
@@ -16,16 +16,32 @@ export interface GatesQuestion {
   trusted: Gates;
   /** When they were proven. */
   since: number;
+  ignoresPause?: boolean;
 }
 
 const MOST_CHANGES = 20;
 const TOO_MANY: Refused = { refusal: `they were changed more than ${MOST_CHANGES} times since` };
 
+/** A pause needs no proof. One that has none stays out of the gates in force, so ending it needs none either. */
+export async function proveGates(question: GatesQuestion, sources: Sources): Promise<Proven | Refused> {
+  const { key, tip, trusted } = question;
+  const whole = await proveChanges(question, sources);
+  if ('proof' in whole || trusted.paused) return whole;
+  if (sameData(withoutPause(await sources.history.gatesAt(tip, key)), trusted)) return whole;
+  const rest = await proveChanges({ ...question, ignoresPause: true }, sources);
+  if ('refusal' in rest) return rest;
+  return { ...rest, leavesPauseOut: true };
+}
+
+function withoutPause(gates: GatesAtCommit): GatesAtCommit {
+  return typeof gates === 'string' ? gates : { ...gates, paused: undefined };
+}
+
 /**
  * Every change on the way from the gates in force to the tip's needs its proof. Were the last one enough,
  * a harmless reviewed edit would bring in whatever had been pushed before it.
  */
-export async function proveGates(question: GatesQuestion, sources: Sources): Promise<Proven | Refused> {
+async function proveChanges(question: GatesQuestion, sources: Sources): Promise<Proven | Refused> {
   const { rules, witness } = sources;
   const signed = rules.keys && (await new Chain(question, sources).signed(question.tip, rules.keys));
   if (signed && ('refusal' in signed || rules.minReviews === 0)) return signed;
@@ -72,7 +88,7 @@ class Chain {
       if ('refusal' in finding) return finding;
 
       const after = await this.#gatesAt(commit);
-      const leadsHere = (before: Gates | undefined): boolean => isSameChange(base, head, before, after);
+      const leadsHere = (before: GatesAtCommit): boolean => isSameChange(base, head, before, after);
       if (leadsHere(this.#question.trusted)) return finding;
       const start = await this.#startOf(stretch, leadsHere);
       if (start === undefined)
@@ -94,7 +110,7 @@ class Chain {
   }
 
   /** The commit that a pull request was merged onto. After a rebase, its own earlier commits lie between. */
-  async #startOf(stretch: Stretch, fits: (gates: Gates | undefined) => boolean): Promise<string | undefined> {
+  async #startOf(stretch: Stretch, fits: (gates: GatesAtCommit) => boolean): Promise<string | undefined> {
     const merges = stretch.commits.filter(({ parents }) => parents.length > 1);
     for (const { parents } of merges.toReversed()) {
       const [first] = parents;
@@ -123,7 +139,8 @@ class Chain {
     return this.#history.stretchFrom(commit, (id) => this.#gatesAt(id));
   }
 
-  #gatesAt(commit: string): Promise<Gates | undefined> {
-    return this.#history.gatesAt(commit, this.#question.key);
+  async #gatesAt(commit: string): Promise<GatesAtCommit> {
+    const gates = await this.#history.gatesAt(commit, this.#question.key);
+    return this.#question.ignoresPause ? withoutPause(gates) : gates;
   }
 }

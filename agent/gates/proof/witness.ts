@@ -42,9 +42,11 @@ export class Witness {
   }
 
   /** `changes` are the commits whose authors the rules may bar from reviewing. */
-  async tally({ pullRequest }: Merge, changes: () => Promise<Stretch[]>): Promise<Tally> {
+  async tally({ pullRequest }: Merge, changesOf: () => Promise<Stretch[] | Refused>): Promise<Tally> {
     const barred = new Map([[(await this.#forge.self()).toLowerCase(), 'is the agent']]);
-    for (const change of this.#rules.excludeChangeAuthor ? await changes() : []) {
+    const changes = this.#rules.excludeChangeAuthor ? await changesOf() : [];
+    if ('refusal' in changes) return { by: [], ...changes };
+    for (const change of changes) {
       const authors = await this.#authorsOf(change);
       if ('refusal' in authors) return { by: [], ...authors };
       for (const author of authors) barred.set(author.toLowerCase(), 'is an author of the change');

@@ -49,6 +49,10 @@ export function foundRevisionId(template: unknown): string {
   return `live-${digest(template, 5)}`;
 }
 
+export function isFoundRevision(id: string): boolean {
+  return id.startsWith('live-');
+}
+
 function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
   const { metadata, spec } = replicaSet;
   const { labels = {}, annotations = {} } = spec.template.metadata ?? {};

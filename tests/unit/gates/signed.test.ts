@@ -55,3 +55,22 @@ test('every change of the gates since those in force must be signed, and no olde
   await repository.commit(rollout(3), 'Revert');
   expect(await prove.gates(await signed({ 'rollout.yaml': null }), proven)).toHaveProperty('proof');
 });
+
+test('neither thawing a folder nor deleting a rival file vouches for what was pushed meanwhile', async () => {
+  const { repository, start, prove, signed } = await setUp();
+  await signed({ 'typo.yaml': 'kind: [' });
+  const [file] = Object.values(approval(5));
+  const unsigned = await repository.commit(
+    { ...rollout(4), ...approval(5), 'approvals/copy.yaml': file },
+    'Slip in',
+  );
+  const tip = await signed({ 'typo.yaml': null, 'approvals/copy.yaml': null });
+  expect(await prove.gates(tip, start)).toEqual(refused(unsigned.slice(0, 7)));
+  expect(await prove.approval(tip)).toEqual(refused(unsigned.slice(0, 7)));
+});
+
+test('an unsigned pause blocks no signed change, and does not become one', async () => {
+  const { repository, start, prove, signed } = await setUp();
+  await repository.commit(rollout(1, 9, true), 'Pause');
+  expect(await prove.gates(await signed(rollout(2, 9, true)), start)).toMatchObject({ leavesPauseOut: true });
+});
