@@ -7,6 +7,7 @@ import { keyOf } from '../kube/objects.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import { digest } from '../manifests/digest.js';
 import { readDeclaration } from '../manifests/read-declaration.js';
+import { shorten } from '../report/conditions.js';
 import { ForgeError, type PullRequest } from './forge.js';
 import { PlanDesk } from './plans/plan-desk.js';
 import { noticesOf } from './progress.js';
@@ -70,7 +71,8 @@ export class Liaison {
   }
 
   get failure(): string | undefined {
-    return [...this.#failures.values()][0]?.message;
+    const [first] = this.#failures.values();
+    return first && shorten(first.message);
   }
 
   noteOn(key: string): ProposalNote | undefined {
@@ -113,7 +115,7 @@ export class Liaison {
   }
 
   async #run(loop: Loop): Promise<number | undefined> {
-    const { intervalMs, log, onFailureChange } = this.#options;
+    const { intervalMs, onFailureChange } = this.#options;
     const earlier = this.#failures.get(loop);
     if (earlier && Date.now() < earlier.retryAt) return earlier.retryAt - Date.now();
     try {
@@ -121,19 +123,21 @@ export class Liaison {
       if (this.#failures.delete(loop)) onFailureChange();
       return loop === 'proposals' ? intervalMs : undefined;
     } catch (error) {
-      if (this.#stopped) return undefined;
-      const { message } = error as Error;
-      const count = (earlier?.count ?? 0) + 1;
-      const backoffMs = Math.min(LONGEST_BACKOFF_MS, 4 * intervalMs, 250 * 2 ** count);
-      const retryAt = Math.max(
-        Date.now() + backoffMs,
-        error instanceof ForgeError ? (error.retryAt ?? 0) : 0,
-      );
-      this.#failures.set(loop, { message, count, retryAt });
-      if (message !== earlier?.message) log.warn({ loop, error: message }, 'the forge is not up to date');
-      onFailureChange();
-      return retryAt - Date.now();
+      return this.#stopped ? undefined : this.#backOff(loop, error);
     }
+  }
+
+  #backOff(loop: Loop, error: unknown): number {
+    const { intervalMs, log, onFailureChange } = this.#options;
+    const earlier = this.#failures.get(loop);
+    const { message } = error as Error;
+    const count = (earlier?.count ?? 0) + 1;
+    const backoffMs = Math.min(LONGEST_BACKOFF_MS, 4 * intervalMs, 250 * 2 ** count);
+    const retryAt = Math.max(Date.now() + backoffMs, error instanceof ForgeError ? (error.retryAt ?? 0) : 0);
+    this.#failures.set(loop, { message, count, retryAt });
+    if (message !== earlier?.message) log.warn({ loop, error: message }, 'the forge is not up to date');
+    onFailureChange();
+    return retryAt - Date.now();
   }
 
   async #work(loop: Loop): Promise<void> {

@@ -49,7 +49,7 @@ export function agentReport(
     frozenFolders: capped(frozenFolders),
     skippedFiles: capped(skipped),
     waiting: capped(waiting),
-    forgeError: facts.forgeError && shorten(facts.forgeError),
+    forgeError: facts.forgeError,
     conditions: conditionsFor(verdict, previous?.conditions ?? [], metadata.generation, now),
   };
 }

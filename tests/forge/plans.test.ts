@@ -106,7 +106,7 @@ function startDesk({ path = 'production', intercept = (name, args, send) => send
   const calls = [];
   const logged = [];
   const branch = { tip: commits.start };
-  const status = { stableRevision: revision(1), targetRevision: revision(1) };
+  const status = { stableRevision: revision(1), targetRevision: revision(1), ledger: {} };
   const desk = new PlanDesk({
     forge: new Proxy(forge, {
       get:

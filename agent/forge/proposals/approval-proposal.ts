@@ -34,23 +34,29 @@ export class ApprovalProposal {
 
   /** Carries out a tick of the box, and keeps the text true to the release and to the file. */
   async maintain(pullRequest: PullRequest, subject: Subject): Promise<void> {
-    const { forge, history } = this.#office;
-    const filed = await history.approvalsAt(pullRequest.head, this.#need.key);
-    let approval = filed.length === 1 ? filed[0] : undefined;
     const wish = wishIn(pullRequest.body);
-    const wished = wish === 'all' ? subject.status.ledger.run?.gate?.steps.length : wish && this.#need.step;
-    if (wished !== undefined && approval?.step !== wished) {
-      approval = this.#approvalOf(wished);
-      await forge.extendBranch(pullRequest.branch, this.#changeTo(approval));
-    }
-
+    const steps = { all: subject.status.ledger.run?.gate?.steps.length, one: this.#need.step };
+    const approval = await this.#approvalIn(pullRequest, wish && steps[wish]);
     const { title, body } = await this.#textFor(approval, subject);
     const text = { title: (DRAFT_MARK.exec(pullRequest.title)?.[0] ?? '') + title, body };
     const isUrgent = wish !== undefined || text.title !== pullRequest.title;
     const isStale = stampOf(text.body) !== stampOf(pullRequest.body);
     if (!isUrgent && (!isStale || Date.now() < this.#editedAt + CALM_MS)) return;
-    await forge.edit(pullRequest, text);
+    await this.#office.forge.edit(pullRequest, text);
     this.#editedAt = Date.now();
+  }
+
+  async #approvalIn(
+    { head, branch }: PullRequest,
+    wishedStep: number | undefined,
+  ): Promise<ApprovalSpec | undefined> {
+    const { forge, history } = this.#office;
+    const filed = await history.approvalsAt(head, this.#need.key);
+    const found = filed.length === 1 ? filed[0] : undefined;
+    if (wishedStep === undefined || found?.step === wishedStep) return found;
+    const wished = this.#approvalOf(wishedStep);
+    await forge.extendBranch(branch, this.#changeTo(wished));
+    return wished;
   }
 
   #approvalOf(step: number): ApprovalSpec {

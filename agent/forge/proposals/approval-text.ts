@@ -1,5 +1,5 @@
 import type { ApprovalSpec, Gate, Release, ReleaseStatus, Step } from '../../../schemas/types/release.js';
-import { policyFor } from '../../gates/checks.js';
+import { policyInForce } from '../../gates/proof/in-force.js';
 import type { Rules } from '../../gates/proof/rules.js';
 import { keyOf } from '../../kube/objects.js';
 import { digest } from '../../manifests/digest.js';
@@ -90,17 +90,13 @@ function approvedStep(proposed: ApprovalSpec | undefined, { ledger }: ReleaseSta
     : 0;
 }
 
-function policyOf({ spec }: Release, { ledger }: ReleaseStatus): Release['spec']['policy'] {
-  return policyFor(ledger, (ledger.trust?.gates ?? spec).policy);
-}
-
 function courseOf(release: Release, status: ReleaseStatus): Course {
   const { ledger, replicas = 0 } = status;
   return {
     gate: ledger.run ? gateOf(ledger.run) : { name: '', steps: [] },
     current: ledger.run?.step ?? 0,
     replicas,
-    automatic: policyOf(release, status)?.automaticSteps ?? [],
+    automatic: policyInForce(release.spec, status.ledger)?.automaticSteps ?? [],
   };
 }
 
@@ -121,7 +117,7 @@ function effectOf(approved: number, course: Course): string {
 }
 
 function guardsOf(release: Release, status: ReleaseStatus): string {
-  const { checks = [], windows = [], freezes = [] } = policyOf(release, status) ?? {};
+  const { checks = [], windows = [], freezes = [] } = policyInForce(release.spec, status.ledger) ?? {};
   const guards = [
     ...(checks.length > 0 ? ['metric checks'] : []),
     ...(windows.length + freezes.length > 0 ? ['release windows'] : []),
@@ -180,7 +176,7 @@ function podTable({ subsets, ledger }: ReleaseStatus): string {
 }
 
 function checkSection(release: Release, status: ReleaseStatus): string[] {
-  const rows = (policyOf(release, status)?.checks ?? []).map(({ name, successes }) => {
+  const rows = (policyInForce(release.spec, status.ledger)?.checks ?? []).map(({ name, successes }) => {
     const result = status.checks?.find((check) => check.name === name);
     if (!result) return [code(name), 'not read yet', `0 of ${successes}`, '0'];
     // Why there is no data is for the Release to say: it may name hosts inside the cluster.

@@ -74,24 +74,29 @@ export class ProposalDesk {
     open: PullRequest[],
     fetched: Fetched,
   ): Promise<void> {
+    const status = release?.status;
     // Until the proof is in, there is no telling which step the release waits at.
-    if (release?.status?.approval?.reason === 'Unverified') return;
-    const need = release?.status && needOf(release, release.status);
+    if (status?.approval?.reason === 'Unverified') return;
+    const need = release && status && needOf(release, status);
     const branch = need && this.#office.scope.branchPrefix + need.id;
     for (const stale of open.filter((pullRequest) => pullRequest.branch !== branch))
       await this.#retire(stale, supersessionOf(release, need));
     const current = await this.#caseFor(key, need, open);
-    if (!current || !release?.status || branch === undefined) return;
+    if (!current || !release || !status) return;
+    const ripe = isRipe(current.need, release, fetched.declaration);
+    await this.#pursue(current, open, ripe ? { release, status, tip: fetched.commit } : undefined);
+  }
 
-    const subject = { release, status: release.status, tip: fetched.commit };
+  /** Without a subject it only looks. */
+  async #pursue(current: Case, open: PullRequest[], subject: Subject | undefined): Promise<void> {
+    const branch = this.#office.scope.branchPrefix + current.need.id;
     const listed = open.find((pullRequest) => pullRequest.branch === branch);
     if (listed) {
       current.pullRequest = listed;
-      if (isRipe(current.need, release, fetched.declaration))
-        await current.approval?.maintain(listed, subject);
+      if (subject) await current.approval?.maintain(listed, subject);
     } else if (current.pullRequest?.state === 'open') {
       current.pullRequest = await this.#office.forge.pullRequestFrom(branch);
-    } else if (!current.pullRequest && isRipe(current.need, release, fetched.declaration)) {
+    } else if (!current.pullRequest && subject) {
       await this.#propose(current, branch, subject);
     }
   }

@@ -1,5 +1,5 @@
 import type { PullRequestNote, Release, ReleaseStatus, Run } from '../../../schemas/types/release.js';
-import { policyFor } from '../../gates/checks.js';
+import { policyInForce } from '../../gates/proof/in-force.js';
 import { keyOf } from '../../kube/objects.js';
 import { digest } from '../../manifests/digest.js';
 import { firstUnapprovedStep } from '../../release/planner/stage.js';
@@ -30,7 +30,6 @@ export function needOf(
 ): Need | undefined {
   const { run, aborted, stable } = ledger;
   const { revision, approval } = release.spec;
-  const { policy } = ledger.trust?.gates ?? release.spec;
   const key = keyOf(release);
   const startedAt = history?.[0]?.startedAt;
 
@@ -38,7 +37,7 @@ export function needOf(
     const id = idOf(`revert/${labelOf(key)}`, key, [revision, startedAt, stable.id]);
     return { id, key, revision, purpose: 'revert', stableRevision: stable.id };
   }
-  const step = run && stepToApprove(run, policyFor(ledger, policy)?.automaticSteps ?? []);
+  const step = run && stepToApprove(run, policyInForce(release.spec, ledger)?.automaticSteps);
   if (!run || step === undefined) return undefined;
   // Another Approval file on the branch would conflict with the pull request, so it takes a new one.
   const id = idOf(`approve/${labelOf(key)}-step${step}`, key, [run.target.id, startedAt, run.step, approval]);
@@ -62,7 +61,7 @@ function labelOf(key: string): string {
   return key.replace(/[./]/g, '-').slice(0, LONGEST_LABEL);
 }
 
-function stepToApprove(run: Run, automaticSteps: number[]): number | undefined {
+function stepToApprove(run: Run, automaticSteps: number[] = []): number | undefined {
   const step = firstUnapprovedStep(run);
   return step < run.step || (step === run.step && !automaticSteps.includes(step)) ? step : undefined;
 }

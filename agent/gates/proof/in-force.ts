@@ -3,6 +3,7 @@ import type {
   ApprovalVerdict,
   Gates,
   Ledger,
+  Policy,
   ProvenApproval,
   ReleaseSpec,
   Trust,
@@ -10,6 +11,7 @@ import type {
 import { gatesOf } from '../../history/history.js';
 import { sameData } from '../../manifests/digest.js';
 import { isSpent } from '../approval.js';
+import { policyFor } from '../checks.js';
 import { type Finding, short } from './finding.js';
 import { demandsProof, type Rules } from './rules.js';
 
@@ -61,6 +63,11 @@ export function inForce(
     toGates,
     toApproval,
   };
+}
+
+/** For those who read a stored Release, whose spec has git's word. */
+export function policyInForce(spec: ReleaseSpec, ledger: Ledger): Policy | undefined {
+  return policyFor(ledger, (ledger.trust?.gates ?? spec).policy);
 }
 
 /** The gates in force, if git asks for others. A workload's first gates can only hold it back, so they are free. */
