@@ -74,12 +74,11 @@ export class ProposalDesk {
     open: PullRequest[],
     fetched: Fetched,
   ): Promise<void> {
-    const status = release?.status;
+    const { status } = release ?? {};
     // Until the proof is in, there is no telling which step the release waits at.
     if (status?.approval?.reason === 'Unverified') return;
     const need = release && status && needOf(release, status);
-    const branch = need && this.#office.scope.branchPrefix + need.id;
-    for (const stale of open.filter((pullRequest) => pullRequest.branch !== branch))
+    for (const stale of open.filter(({ branch }) => !need || branch !== this.#branchFor(need)))
       await this.#retire(stale, supersessionOf(release, need));
     const current = await this.#caseFor(key, need, open);
     if (!current || !release || !status) return;
@@ -89,7 +88,7 @@ export class ProposalDesk {
 
   /** Without a subject it only looks. */
   async #pursue(current: Case, open: PullRequest[], subject: Subject | undefined): Promise<void> {
-    const branch = this.#office.scope.branchPrefix + current.need.id;
+    const branch = this.#branchFor(current.need);
     const listed = open.find((pullRequest) => pullRequest.branch === branch);
     if (listed) {
       current.pullRequest = listed;
@@ -149,6 +148,10 @@ export class ProposalDesk {
   async #wasRetired(pullRequest: PullRequest): Promise<boolean> {
     const comments = await this.#office.forge.commentsOn(pullRequest);
     return comments.some(({ author, body }) => author === pullRequest.author && body.startsWith(SUPERSEDED));
+  }
+
+  #branchFor({ id }: Need): string {
+    return this.#office.scope.branchPrefix + id;
   }
 
   #leaveBranch(branch: string): (error: unknown) => void {

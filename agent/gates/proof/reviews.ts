@@ -20,6 +20,7 @@ export function tallyReviews(
     if (login === pullRequest.author.toLowerCase()) return 'is its author';
     if (barred.has(login)) return barred.get(login);
     if (verdict === 'changesRequested') return 'asked for changes';
+    if (commit === undefined) return 'may not have seen what was merged';
     if (commit !== pullRequest.head) return 'did not review its last commit';
     if (verdict === 'dismissed') return 'had the review dismissed';
     if (at > pullRequest.mergedAt) return 'reviewed it after the merge';

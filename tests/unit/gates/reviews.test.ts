@@ -25,7 +25,7 @@ describe('reviews', () => {
     [[{ reviewer: 'author' }], 'author is its author'],
     [[{ reviewer: 'Agent' }], 'Agent is the agent'],
     [[{ commit: 'earlier' }], 'one did not review its last commit'],
-    [[{ commit: undefined }], 'one did not review its last commit'],
+    [[{ commit: undefined }], 'one may not have seen what was merged'],
     [[{ official: false }], 'one may not approve in this repository'],
     [[{ verdict: 'dismissed' }], 'one had the review dismissed'],
     [[{ at: 101 }], 'one reviewed it after the merge'],
