@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type CommandResult, runCommand } from './command.js';
 import type { LabInfo } from './lab-info.js';
 import { type RunningProcess, startProcess } from './process.js';
@@ -30,7 +30,8 @@ export async function installGitweir({ kubeconfig }: LabInfo): Promise<void> {
 export function startAgent(args: string[], options: GitweirOptions & { logFile: string }): RunningProcess {
   return startProcess(process.execPath, [...NODE_FLAGS, GITWEIR, 'run', ...args], {
     logFile: options.logFile,
-    env: environmentOf(options),
+    // An agent that is killed leaves its clone behind. Beside its log, that goes with the lab.
+    env: { TMPDIR: dirname(options.logFile), ...environmentOf(options) },
   });
 }
 

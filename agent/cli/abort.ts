@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ABORT_REQUEST } from '../gates/emergency.js';
 import { type ClusterOptions, withClusterOptions } from './cluster-options.js';
-import { type EmergencyRequest, requestNow } from './emergency-request.js';
+import { type EmergencyRequest, requestNow, returnFrom } from './emergency-request.js';
 import { InvalidInput } from './invalid-input.js';
 import { decisionCommand, writeDecision } from './write-decision.js';
 
@@ -12,6 +12,7 @@ interface AbortOptions extends ClusterOptions {
 
 const ABORT: EmergencyRequest = {
   annotation: ABORT_REQUEST,
+  result: returnFrom,
   subject: ({ run }, key) => {
     if (run) return run.target.id;
     throw new InvalidInput(

@@ -1,5 +1,14 @@
-import type { ApprovalSpec, Gate, Period, Policy, ReleaseSpec, Step } from '../../schemas/types/release.js';
+import type {
+  ApprovalSpec,
+  Gate,
+  Period,
+  Policy,
+  ReleaseSpec,
+  Staging,
+  Step,
+} from '../../schemas/types/release.js';
 import type { DeclaredWorkload } from '../manifests/declaration.js';
+import { partitionSize } from '../release/planner/partition.js';
 import { stepSize } from '../release/step-size.js';
 import { NO_SUBSET, sharesOf } from '../spread/shares.js';
 import { describeRoute, describeRouting } from './describe-route.js';
@@ -18,6 +27,7 @@ export function describeWorkload({ key, spec }: DeclaredWorkload): string[] {
   const details = [
     ...(spec.rollout ? describeRollout(spec, spec.rollout, replicas) : []),
     ...(spec.subsets.length > 0 ? [describeSpread(spec, replicas)] : []),
+    ...describeStaging(spec.staging ?? {}, replicas),
     ...(spec.policy ? describePolicy(spec.policy) : []),
     ...(spec.approval ? [describeApproval(spec.approval, spec.revision)] : []),
   ];
@@ -63,11 +73,24 @@ function describePause({ pause, seconds = 0, replicas }: Step, mayEndRelease: bo
   return `does not wait: ${mayEndRelease && replicas === '100%' ? 'a last step of 100% never does' : 'its pause duration is 0 or less'}`;
 }
 
-function describeSpread({ subsets }: ReleaseSpec, replicas: number): string {
-  const shares = [...sharesOf(subsets, replicas)].map(([name, pods]) =>
+function describeSpread({ subsets, spread }: ReleaseSpec, replicas: number): string {
+  const shares = [...sharesOf(subsets, replicas, spread)].map(([name, pods]) =>
     name === NO_SUBSET ? `${pods} in no subset` : `${name} ${pods}`,
   );
-  return `Spread: ${shares.join(', ')}`;
+  const seconds = spread?.rescheduleSeconds;
+  const fallback =
+    seconds === undefined ? '' : `; a pod moves on after ${counted(seconds, 'second')} without a node`;
+  return `Spread: ${shares.join(', ')}${fallback}`;
+}
+
+function describeStaging({ partition, paused }: Staging, replicas: number): string[] {
+  const kept = partition === undefined ? undefined : partitionSize(partition, replicas);
+  return [
+    ...(kept === undefined
+      ? []
+      : [`Partition: ${kept} of ${counted(replicas, 'pod')} stay at the stable revision`]),
+    ...(paused ? ['Paused: no pod is updated'] : []),
+  ];
 }
 
 function describePolicy({ checks, windows, freezes, gateRollbacks }: Policy): string[] {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Ledger } from '../../schemas/types/release.js';
+import type { Ledger, ReleaseStatus } from '../../schemas/types/release.js';
 import { requestAbout } from '../gates/emergency.js';
 import { keyOf } from '../kube/objects.js';
 import { objectPath, RELEASES } from '../kube/resources.js';
@@ -11,6 +11,8 @@ export interface EmergencyRequest {
   annotation: string;
   /** The revision that the request is about. Throws if there is none. */
   subject: (ledger: Ledger, key: string) => string;
+  /** What to tell the user once the agent has acted. */
+  result: (status: ReleaseStatus, key: string, revision: string) => string;
 }
 
 const PATIENCE_MS = 10_000;
@@ -20,7 +22,7 @@ const POLL_MS = 200;
 export function requestNow(
   target: string,
   options: ClusterOptions,
-  { annotation, subject }: EmergencyRequest,
+  { annotation, subject, result }: EmergencyRequest,
 ): Promise<void> {
   return withCluster(options, async (client) => {
     await requireInstallation(client);
@@ -36,15 +38,21 @@ export function requestNow(
       await sleep(POLL_MS);
       const { status } = await findRelease(client, key);
       if (!status?.ledger.requestsServed?.includes(request)) continue;
-      if (status.stableRevision === revision)
-        throw new Error(`too late: revision ${revision} of ${key} is the stable one`);
-      console.log(
-        printable(`${key} is returning to revision ${status.stableRevision ?? ''}: ${status.message}`),
-      );
+      console.log(printable(result(status, key, revision)));
       return;
     }
     throw new Error(
       `the request stands on Release ${key}, but the agent has not acted on it yet; is it running?`,
     );
   });
+}
+
+export function returnFrom(
+  { stableRevision = '', message }: ReleaseStatus,
+  key: string,
+  revision: string,
+): string {
+  if (stableRevision === revision)
+    throw new Error(`too late: revision ${revision} of ${key} is the stable one`);
+  return `${key} is returning to revision ${stableRevision}: ${message}`;
 }

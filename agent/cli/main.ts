@@ -6,6 +6,7 @@ import { readFlagsFromEnvironment } from './environment.js';
 import { installCommand } from './install.js';
 import { InvalidInput } from './invalid-input.js';
 import { renderCommand } from './render.js';
+import { restartCommand } from './restart.js';
 import { retryCommand } from './retry.js';
 import { rollbackCommand } from './rollback.js';
 import { runCommand } from './run.js';
@@ -29,6 +30,7 @@ const commands = [
   abortCommand,
   retryCommand,
   rollbackCommand,
+  restartCommand,
   suspendCommand,
   resumeCommand,
 ];

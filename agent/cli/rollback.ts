@@ -1,11 +1,12 @@
 import { Command } from 'commander';
 import { ROLLBACK_REQUEST } from '../gates/emergency.js';
 import { type ClusterOptions, withClusterOptions } from './cluster-options.js';
-import { type EmergencyRequest, requestNow } from './emergency-request.js';
+import { type EmergencyRequest, requestNow, returnFrom } from './emergency-request.js';
 import { InvalidInput } from './invalid-input.js';
 
 const ROLLBACK: EmergencyRequest = {
   annotation: ROLLBACK_REQUEST,
+  result: returnFrom,
   subject: ({ stable, previous, run, traffic }, key) => {
     if (run)
       throw new InvalidInput(`${key} has a release in flight; end it first: gitweir abort ${key} --now`);

@@ -9,6 +9,8 @@ import { inheritPlacement } from '../spread/placement.js';
 export const ABORT_REQUEST = 'gitweir.io/abort';
 /** On a Release: `REVISION TIME`. It replaces that stable revision with the one before it. */
 export const ROLLBACK_REQUEST = 'gitweir.io/rollback';
+/** On a Release: `REVISION TIME`. It replaces every pod with one of the same revision. */
+export const RESTART_REQUEST = 'gitweir.io/restart';
 /** On a Release or an AgentStatus: the time since which git is not to be acted on. */
 export const SUSPENDED_SINCE = 'gitweir.io/suspended';
 
@@ -32,9 +34,12 @@ export function serveRequests(before: Ledger, annotations: StringMap, declaredRe
   const rollsBack = ledger.previous !== undefined && ledger.stable?.id === fresh(ROLLBACK_REQUEST);
   if (rollsBack) ledger = rollBack(ledger, declaredRevision);
 
+  if (fresh(RESTART_REQUEST) !== undefined)
+    ledger = { ...ledger, restartedAt: annotations[RESTART_REQUEST]?.split(' ').at(-1) };
+
   // A rollback waits for the routes of the release that it aborted, which are pinned to the stable revision.
   const keys = rollsBack && ledger.traffic ? [ABORT_REQUEST] : [ABORT_REQUEST, ROLLBACK_REQUEST];
-  const requestsServed = keys.flatMap((key) => annotations[key] ?? []);
+  const requestsServed = [...keys, RESTART_REQUEST].flatMap((key) => annotations[key] ?? []);
   return { ...ledger, requestsServed: requestsServed.length > 0 ? requestsServed : undefined };
 }
 

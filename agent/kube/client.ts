@@ -21,6 +21,7 @@ export interface WriteOptions {
 export interface WatchOptions {
   resourceVersion: string;
   labelSelector?: string;
+  fieldSelector?: string;
   /** The server is asked to end the watch after this long. */
   seconds: number;
   /** A watch that outlasts its time by this much has stalled. */

@@ -18,6 +18,7 @@ export interface WatchTiming {
 
 export interface WatchCacheOptions<T> {
   labelSelector?: string;
+  fieldSelector?: string;
   /** Drops what nobody reads, to save memory. Must keep the name, namespace, UID, version and deletion time. */
   trim?: (object: T) => T;
   indexBy?: (object: T) => string | undefined;
@@ -114,6 +115,7 @@ export class WatchCache<T extends KubeObject> {
     const finishList = this.#store.beginList();
     const { items, resourceVersion } = await this.#client.list<T>(collectionPath(this.#resource), {
       labelSelector: this.#options.labelSelector,
+      fieldSelector: this.#options.fieldSelector,
       signal: this.#stopping.signal,
     });
     const trimmed = items.map((item) => this.#trim(item));
@@ -124,6 +126,7 @@ export class WatchCache<T extends KubeObject> {
   #watch(): Promise<void> {
     const options = {
       labelSelector: this.#options.labelSelector,
+      fieldSelector: this.#options.fieldSelector,
       resourceVersion: this.#store.version,
       seconds: Math.ceil(jittered(this.#timing.watchSeconds)),
       graceMs: this.#timing.graceMs,

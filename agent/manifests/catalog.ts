@@ -1,9 +1,9 @@
-import type { Policy, Subset } from '../../schemas/types/release.js';
+import type { Policy } from '../../schemas/types/release.js';
 import { checkOrdinaryObject } from './kinds/ordinary-object.js';
 import { readPolicy } from './kinds/policy.js';
 import { isWorkloadKind, roleOf } from './kinds/role.js';
 import { readRollout, type Rollout } from './kinds/rollout.js';
-import { readSpread } from './kinds/spread.js';
+import { readSpread, type Spread } from './kinds/spread.js';
 import { readWorkload, type Workload } from './kinds/workload.js';
 import type { Manifest } from './manifest.js';
 import { type ManifestFile, type Unread, wholeFile } from './read-file.js';
@@ -19,7 +19,7 @@ export interface Catalog {
   objects: Manifest[];
   workloads: Entry<Workload>[];
   rollouts: Entry<Rollout>[];
-  spreads: Entry<Subset[]>[];
+  spreads: Entry<Spread>[];
   policies: Entry<Policy>[];
   /** What was not understood, and may hold a workload. */
   unread: Unread[];

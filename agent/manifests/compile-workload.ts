@@ -3,8 +3,9 @@ import type { Deployment } from '../kube/objects.js';
 import { limitsOf } from '../release/planner/limits.js';
 import { NO_SUBSET, sharesOf } from '../spread/shares.js';
 import type { Entry } from './catalog.js';
-import { valueAt } from './data.js';
+import { isSet, valueAt, withoutKeys } from './data.js';
 import type { Rollout } from './kinds/rollout.js';
+import type { Spread } from './kinds/spread.js';
 import { checkPatchFits } from './kinds/subset-patch.js';
 import type { Workload } from './kinds/workload.js';
 import { selects } from './labels.js';
@@ -20,6 +21,7 @@ export interface Compiled {
   rolloutPlace?: Place;
 }
 
+const NO_SPREAD: Spread = { subsets: [], options: {} };
 const hashLabel = 'pod-template-hash';
 const hashAdvice = `may not use ${hashLabel}, which tells revisions apart`;
 
@@ -28,10 +30,10 @@ export function compileWorkload(
   manifest: Manifest,
   workload: Workload,
   gate?: Entry<Rollout>,
-  spread?: Entry<Subset[]>,
+  spread?: Entry<Spread>,
 ): Compiled {
   const { deployment, budget } = workload;
-  const subsets = spread?.content ?? [];
+  const { subsets, options } = spread?.content ?? NO_SPREAD;
   const rollout = gate?.content;
   // Also with a disabled Rollout, so that disabling one does not change the revision.
   const rolloutId = gate && rolloutIdOf(deployment.metadata);
@@ -41,6 +43,7 @@ export function compileWorkload(
     budget,
     subsets,
     ...(rolloutId !== undefined && { rolloutId }),
+    ...optionsOf(workload, rollout, options),
   };
   if (rollout !== undefined) {
     spec.rollout = rollout.gate;
@@ -56,8 +59,19 @@ export function compileWorkload(
   return { manifest, spec, rolloutPlace: rollout?.place };
 }
 
-function isGoverned({ rollout, subsets }: ReleaseSpec): boolean {
-  return rollout !== undefined || subsets.length > 0;
+function optionsOf(
+  { staging: written = {}, budgetPlace }: Workload,
+  rollout: Rollout | undefined,
+  spread: Spread['options'],
+): Pick<ReleaseSpec, 'spread' | 'staging'> {
+  if (rollout && written.partition !== undefined)
+    budgetPlace.at('partition').warn("has no effect: the Rollout's steps take its place, as in Kruise");
+  const staging = rollout ? withoutKeys({ ...written }, ['partition']) : written;
+  return { ...(isSet(spread) && { spread }), ...(isSet(staging) && { staging }) };
+}
+
+function isGoverned({ rollout, staging, subsets }: ReleaseSpec): boolean {
+  return (rollout ?? staging) !== undefined || subsets.length > 0;
 }
 
 function checkGovernable({ spec }: Deployment, place: Place): void {

@@ -11,8 +11,29 @@ export function canonicalJson(value: unknown): string {
   return `{${members.join(',')}}`;
 }
 
+/** Whether both have the same canonical JSON. */
 export function sameData(left: unknown, right: unknown): boolean {
-  return canonicalJson(left) === canonicalJson(right);
+  if (!isContainer(left) || !isContainer(right))
+    return (left ?? null) === (right ?? null) || Object.is(left, right);
+  if (left === right) return true;
+  if (Array.isArray(left) !== Array.isArray(right) || lengthOf(left) !== lengthOf(right)) return false;
+  const agree = (key: string): boolean => sameData(ownValue(left, key), ownValue(right, key));
+  return (
+    Object.keys(left).every(agree) &&
+    Object.keys(right).every((key) => Object.hasOwn(left, key) || agree(key))
+  );
+}
+
+function isContainer(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}
+
+function lengthOf(container: object): number {
+  return Array.isArray(container) ? container.length : 0;
+}
+
+function ownValue(container: Record<string, unknown>, key: string): unknown {
+  return Object.hasOwn(container, key) ? container[key] : undefined;
 }
 
 /** Revisions and cell names are built on this, so its output must never change. */

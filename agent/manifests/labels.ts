@@ -12,23 +12,27 @@ export function isDnsSubdomain(text: string): boolean {
   return text.length <= 253 && text.split('.').every((part) => /^[a-z\d](?:[a-z\d-]*[a-z\d])?$/.test(part));
 }
 
+export const ROUNDING = 'gitweir.io/rounding';
+const RESERVED = 'is reserved: only the agent sets keys under gitweir.io/';
+
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   return labelWord.test(key.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(key.slice(0, slash)));
 }
 
-export function checkLabelsAndAnnotations(metadata: Fields, place: Place): void {
+/** `settings` are the annotations under gitweir.io/ that users may write here. */
+export function checkLabelsAndAnnotations(metadata: Fields, place: Place, settings: string[] = []): void {
   for (const field of ['labels', 'annotations']) {
     if (!isFields(metadata[field] ?? {})) place.at(field).error('must be a map');
     for (const [key, value] of Object.entries(fieldsAt(metadata, field))) {
-      const fault = entryFault(key, value ?? '', field === 'labels');
+      const isReserved = key.startsWith('gitweir.io/') && (field === 'labels' || !settings.includes(key));
+      const fault = isReserved ? RESERVED : entryFault(key, value ?? '', field === 'labels');
       if (fault !== undefined) place.at(field, key).error(fault);
     }
   }
 }
 
 function entryFault(key: string, value: unknown, isLabel: boolean): string | undefined {
-  if (key.startsWith('gitweir.io/')) return 'is reserved: only the agent sets keys under gitweir.io/';
   if (!isLabelKey(isLabel ? key : key.toLowerCase())) {
     return 'is not a valid key: an optional domain and /, then at most 63 letters, digits and inner - _ .';
   }

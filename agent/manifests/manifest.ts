@@ -46,7 +46,7 @@ export function readManifest(document: Fields, root: Place): Manifest | undefine
 
   const { name, namespace = 'default' } = identity;
   const place = root.about(`${kind} ${identity.namespace === undefined ? name : `${namespace}/${name}`}`);
-  checkLabelsAndAnnotations(metadata, place.at('metadata'));
+  checkLabelsAndAnnotations(metadata, place.at('metadata'), kind === 'WorkloadSpread' ? [ROUNDING] : []);
   return {
     object: { ...withoutKeys(document, ['status']), apiVersion, kind, metadata: { ...metadata, name } },
     group: groupOf(apiVersion),

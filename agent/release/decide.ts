@@ -4,20 +4,24 @@ import { policyFor, type Reading, weighReadings } from '../gates/checks.js';
 import type { Closure } from '../gates/windows.js';
 import type { Deployment, KubeObject, PodTemplate } from '../kube/objects.js';
 import { releaseStatus } from '../report/release-status.js';
+import { planAdaptively } from '../spread/adaptive/plan.js';
 import { routeFault } from '../traffic/overlay.js';
 import { type Apply, replicasToApply } from './custody/desired-deployment.js';
 import { HELD_LABEL, isHeld, STABLE_REVISION_ANNOTATION } from './custody/marks.js';
 import { needsCells, nextWrites } from './custody/next-writes.js';
-import { type LiveCell, readCells } from './custody/read-cells.js';
+import { annotateCells, type LiveCell, readCells } from './custody/read-cells.js';
 import type { Write } from './custody/write.js';
 import type { Obstacle } from './obstacle.js';
+import type { PendingPod } from './pending-pods.js';
 import { routedRun } from './planner/exposure.js';
-import { type Plan, planRelease } from './planner/plan.js';
+import type { Plan } from './planner/plan.js';
 import type { NetworkView } from './planner/traffic-record.js';
+import { followRestart } from './restart.js';
 import { type Hearing, takeWord, type Word } from './take-word.js';
 
 export interface Facts extends Hearing {
   anchor: KubeObject | undefined;
+  pendingPods: PendingPod[];
   network: NetworkView;
   readings: Reading[];
   closure: Closure | undefined;
@@ -53,9 +57,9 @@ export interface Decision {
 const DEFAULT_DEADLINE_SECONDS = 600;
 
 /** A revision that git aborts needs a Release too, or nothing would keep it out. */
-export function isGoverned({ rollout, subsets, approval, revision }: ReleaseSpec): boolean {
+export function isGoverned({ rollout, subsets, staging, approval, revision }: ReleaseSpec): boolean {
   return (
-    rollout !== undefined ||
+    (rollout ?? staging) !== undefined ||
     subsets.length > 0 ||
     (approval?.decision === 'abort' && approval.revision === revision)
   );
@@ -64,19 +68,22 @@ export function isGoverned({ rollout, subsets, approval, revision }: ReleaseSpec
 /** Everything that the agent decides about one governed workload. */
 export function decide(facts: Facts): Decision {
   const { release, deployment, anchor, network, setback, now } = facts;
-  const { word, ledger } = takeWord(facts);
+  const { word, ledger: heard } = takeWord(facts);
+  const found = deployment ? readCells(deployment, facts.replicaSets, heard.stable) : [];
+  const { ledger, cells } = followRestart(heard, annotateCells(found, heard, facts.pendingPods));
   const confirmed = 'revision' in word;
   const declared = confirmed ? word.deployment : release.spec.deployment;
-  const cells = deployment ? readCells(deployment, facts.replicaSets, ledger.stable) : [];
   const replicas = replicasOf(deployment ?? declared, ledger);
   const halt = haltOf(facts, word, ledger);
   const scaling = confirmed && isAboutToScale(declared, deployment);
 
   const policy = policyFor(ledger, release.spec.policy);
-  const plan = planRelease(weighReadings(ledger, policy, facts.readings), {
+  const plan = planAdaptively(weighReadings(ledger, policy, facts.readings), {
     policy,
     closure: facts.closure,
     budget: release.spec.budget,
+    spread: release.spec.spread,
+    staging: release.spec.staging,
     replicas,
     cells,
     network,
@@ -137,9 +144,11 @@ function haltOf(
   return haltOfRun(release.spec, ledger);
 }
 
-function haltOfRun({ paused }: ReleaseSpec, ledger: Ledger): Obstacle | undefined {
+function haltOfRun({ paused, staging }: ReleaseSpec, ledger: Ledger): Obstacle | undefined {
   if (paused && ledger.run)
     return { reason: 'RolloutPaused', message: 'the Rollout has strategy.paused set' };
+  if (staging?.paused && ledger.run)
+    return { reason: 'RolloutPaused', message: 'the CloneSet has its updateStrategy paused' };
   const fault = routedRun(ledger) && ledger.traffic?.route && routeFault(ledger.traffic);
   return fault === undefined ? undefined : { reason: 'CannotRoute', message: fault };
 }

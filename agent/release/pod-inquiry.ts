@@ -9,7 +9,7 @@ import type { Decision, Facts } from './decide.js';
 import { anyPodLeaving } from './old-pods.js';
 import { routedRun } from './planner/exposure.js';
 
-/** Pods are not watched. This asks the few questions about them that a release has. */
+/** Running pods are not watched. This asks the few questions about them that a release has. */
 export class PodInquiry {
   readonly #client: KubeClient;
   /** By UID, since Kubernetes may delete an empty ReplicaSet while its pods are still shutting down. */

@@ -15,6 +15,7 @@ import { WatchCache } from '../kube/watch-cache.js';
 import type { Claim } from '../traffic/overlay.js';
 import { EXTRA_LABEL, WORKLOAD_ANNOTATION } from './custody/marks.js';
 import type { Write } from './custody/write.js';
+import { type PendingPod, watchPendingPods } from './pending-pods.js';
 import { send } from './send-write.js';
 
 export interface Observed {
@@ -24,6 +25,7 @@ export interface Observed {
   anchor: KubeObject | undefined;
   /** Those that the Deployment or its anchor owns, by UID. */
   replicaSets: ReplicaSet[];
+  pendingPods: PendingPod[];
 }
 
 /** Releases, Deployments and ReplicaSets: read from watch caches, and written through them. */
@@ -33,6 +35,7 @@ export class WorkloadStore {
   readonly #deployments: WatchCache<Deployment>;
   readonly #replicaSets: WatchCache<ReplicaSet>;
   readonly #anchors: WatchCache<KubeObject>;
+  readonly #pendingPods: WatchCache<PendingPod>;
 
   constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
     this.#client = client;
@@ -54,6 +57,10 @@ export class WorkloadStore {
     this.#deployments = new WatchCache<Deployment>(client, DEPLOYMENTS, { log, onChange: changed });
     this.#replicaSets = new WatchCache<ReplicaSet>(client, REPLICA_SETS, owned);
     this.#anchors = new WatchCache<KubeObject>(client, CONFIG_MAPS, { ...owned, labelSelector: EXTRA_LABEL });
+    this.#pendingPods = watchPendingPods(client, log, (replicaSet) => {
+      const owner = this.#replicaSets.get(replicaSet);
+      if (owner) ownerChanged(owner);
+    });
   }
 
   async start(): Promise<void> {
@@ -93,7 +100,8 @@ export class WorkloadStore {
     const replicaSets = [deployment, anchor]
       .flatMap((owner) => this.#replicaSets.indexed(owner?.metadata.uid ?? ''))
       .filter(isLive);
-    return { release: this.#releases.get(key), deployment, anchor, replicaSets };
+    const pendingPods = replicaSets.flatMap(({ metadata }) => this.#pendingPods.indexed(metadata.uid ?? ''));
+    return { release: this.#releases.get(key), deployment, anchor, replicaSets, pendingPods };
   }
 
   /** Reads past the watches: after a write whose outcome is unknown, they may be behind what it did. */
@@ -147,7 +155,7 @@ export class WorkloadStore {
   }
 
   #caches(): Pick<WatchCache<KubeObject>, 'start' | 'stop'>[] {
-    return [this.#releases, this.#deployments, this.#replicaSets, this.#anchors];
+    return [this.#releases, this.#deployments, this.#replicaSets, this.#anchors, this.#pendingPods];
   }
 }
 

@@ -4,6 +4,7 @@ import type {
   Release,
   ReleaseStatus,
   Step,
+  RevisionCount,
   SubsetStatus,
 } from '../../schemas/types/release.js';
 import { policyFor } from '../gates/checks.js';
@@ -91,6 +92,16 @@ function pauseOf({ pause, seconds = 0 }: Step): string {
   return pause === 'Approval' ? ', then an approval' : `, then ${seconds}s`;
 }
 
+function pendingOf({ pending }: Pick<SubsetStatus, 'pending'>): string {
+  return pending ? `, ${pending} pending` : '';
+}
+
+function drawCount(count: RevisionCount): string {
+  const { revision, wanted, replicas, ready } = count;
+  const isWhole = ready === wanted && replicas === wanted;
+  return isWhole ? `${wanted} ${revision}` : `${ready}/${wanted} ${revision}${pendingOf(count)}`;
+}
+
 function drawSubset(subset: SubsetStatus, { stableRevision, subsets }: ReleaseStatus): string[] {
   const { name, wanted, ready, revisions } = subset;
   const bar = revisions
@@ -108,8 +119,8 @@ function drawSubset(subset: SubsetStatus, { stableRevision, subsets }: ReleaseSt
       sum(other.revisions, (count) => Math.max(count.wanted, count.replicas) + Number(count.extra ?? 0)),
     ),
   );
-  const parts = revisions.length > 1 ? revisions.map((count) => `${count.replicas} ${count.revision}`) : [];
-  const counts = `${ready}/${wanted} ready${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
+  const parts = revisions.length > 1 ? revisions.map(drawCount) : [];
+  const counts = `${ready}/${wanted} ready${pendingOf(subset)}${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
   const label = name === '' ? (subsets.length > 1 ? 'no subset' : 'pods') : name;
   return [label, widest > LONGEST_BAR ? counts : `${bar.padEnd(widest)}  ${counts}`];
 }

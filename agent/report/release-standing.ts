@@ -8,8 +8,9 @@ import type {
 import { sum } from '../release/amount.js';
 import { isSilence, type Obstacle } from '../release/obstacle.js';
 import type { Plan } from '../release/planner/plan.js';
-import { isExact, type Row } from '../release/planner/table.js';
+import { isExact } from '../release/planner/table.js';
 import { toSeconds } from './conditions.js';
+import { podsAwaited } from './pods-awaited.js';
 
 export interface Standing {
   phase: ReleaseStatus['phase'];
@@ -74,6 +75,10 @@ function inFlight(run: Run, circumstances: Circumstances): Standing {
     case 'Replicas': {
       const message = `${where} waits at zero replicas for pods, or for: gitweir approve ${key} --all`;
       return { phase: 'AwaitingApproval', reason: 'ScaledToZero', message };
+    }
+    case 'Partition': {
+      const message = `the CloneSet's partition keeps ${wait.keptOld} of ${circumstances.replicas} pods at the stable revision, until git lowers it`;
+      return { phase: 'AwaitingApproval', reason: 'Partition', message };
     }
     case 'Timer':
       return {
@@ -140,6 +145,8 @@ function atRest({ plan, replicas, finishing }: Circumstances): Standing {
       : { phase: 'Progressing', reason: 'MovingPods', message };
   }
   if (ledger.traffic) return { phase: 'Progressing', reason: 'MovingTraffic', message: trafficAwaited(plan) };
+  if (ledger.restartedAt !== undefined)
+    return { phase: 'Progressing', reason: 'Restarting', message: 'replacing its pods' };
   if (finishing) return { phase: 'Progressing', reason: 'Finishing', message: 'updating the Deployment' };
   return {
     phase: 'Healthy',
@@ -170,24 +177,4 @@ function trafficAwaited({ ledger: { traffic, run } }: Plan): string {
   return traffic.appliedAt === undefined
     ? `waiting for the cluster to show the new ${change}`
     : `letting the new ${change} reach every proxy`;
-}
-
-function podsAwaited(rows: Row[], revision: string): string {
-  const failure = rows.find(({ cell }) => cell.failure !== undefined)?.cell.failure;
-  if (failure !== undefined) return `pods cannot be created: ${failure}`;
-  const own = rows.filter(({ cell }) => cell.revision === revision);
-  const available = sum(own, ({ cell, wanted }) => Math.min(cell.available, wanted));
-  const short = new Set(
-    own
-      .filter(({ cell, wanted }) => cell.subset !== '' && cell.available < wanted)
-      .map(({ cell }) => cell.subset),
-  );
-  const toGo = sum(rows, ({ cell, wanted }) => Math.max(0, cell.pods - wanted));
-  const unavailable = sum(rows, ({ cell }) => (cell.revision === revision ? 0 : cell.pods - cell.available));
-  return [
-    `${available} of ${sum(own, ({ wanted }) => wanted)} pods of ${revision} available`,
-    ...(short.size > 0 ? [`short in ${[...short].join(' and ')}`] : []),
-    ...(toGo > 0 ? [`${toGo} to remove`] : []),
-    ...(unavailable > 0 ? [`${unavailable} of other revisions unavailable`] : []),
-  ].join(', ');
 }

@@ -16,7 +16,7 @@ import type { Plan } from '../release/planner/plan.js';
 import type { Row } from '../release/planner/table.js';
 import type { Hearing } from '../release/take-word.js';
 import { NO_SUBSET } from '../spread/shares.js';
-import { conditionsFor, shorten, type Verdict } from './conditions.js';
+import { conditionsFor, shorten, toSeconds, type Verdict } from './conditions.js';
 import { historyAfter } from './release-history.js';
 import { describeRoute } from './route-text.js';
 import { type Circumstances, standingOf } from './release-standing.js';
@@ -140,7 +140,9 @@ function subsetsOf({ ledger, rows }: Plan): SubsetStatus[] {
 }
 
 function countsOf(rows: Row[]): Omit<RevisionCount, 'revision'> {
+  const pending = sum(rows, ({ cell }) => Math.min(cell.pending ?? 0, cell.pods - cell.ready));
   return {
+    ...(pending > 0 && { pending }),
     wanted: sum(rows, ({ wanted }) => wanted),
     replicas: sum(rows, ({ cell }) => cell.pods),
     ready: sum(rows, ({ cell }) => cell.ready),
@@ -163,5 +165,15 @@ function warningsOf({ release: { spec }, plan: { ledger, rows }, obstacle }: Sta
     !beside && cell.subset === NO_SUBSET && spreads(cell.revision) ? wanted : 0,
   );
   if (beyond > 0) warnings.push(`pods beyond all quotas run in no subset: ${beyond}`);
-  return warnings;
+  return [...warnings, ...fallbackWarnings(ledger)];
+}
+
+function fallbackWarnings({ fallbacks = [], probe }: Plan['ledger']): string[] {
+  return fallbacks.map(({ subset, seats, probeAt }) => {
+    const next =
+      probe?.subset === subset
+        ? `trying ${probe.pods} more`
+        : `next try from ${toSeconds(Date.parse(probeAt))}`;
+    return `${subset} has room for only ${seats} of its pods, and later subsets hold the rest; ${next}`;
+  });
 }

@@ -2,9 +2,30 @@ import type { Subset } from '../../schemas/types/release.js';
 import { digest, sameData } from '../manifests/digest.js';
 import { joinSubset, splitSubset } from './cell-template.js';
 
+/** One plan asks for each many times. */
+const placements = new WeakMap<Subset, string>();
+
 /** Names what a subset does to its pods, apart from what they run. A quota is not part of it. */
 export function placementOf(subset: Subset): string {
-  return digest({ ...splitSubset(subset).placement, maxReplicas: undefined });
+  const placement =
+    placements.get(subset) ?? digest({ ...splitSubset(subset).placement, maxReplicas: undefined });
+  placements.set(subset, placement);
+  return placement;
+}
+
+/** Empty for a cell whose pods are the workload's own, with nothing added. */
+export function cellPlacementOf(name: string, subsets: Subset[]): string {
+  const subset = subsets.find((each) => each.name === name);
+  return subset && subset !== bareSubsetOf(subsets) ? placementOf(subset) : '';
+}
+
+/**
+ * A subset that does nothing to its pods can keep those that ran before the spread, and leave them to the
+ * Deployment after it. Not if pods beyond all quotas may need that cell.
+ */
+export function bareSubsetOf(subsets: Subset[]): Subset | undefined {
+  if (subsets.every(({ maxReplicas }) => typeof maxReplicas === 'number')) return undefined;
+  return subsets.find((subset) => sameData(subset, { name: subset.name, maxReplicas: subset.maxReplicas }));
 }
 
 export function sameRuntime(left: Subset[], right: Subset[]): boolean {

@@ -37,7 +37,7 @@ export interface CloneSetManifest {
        */
       type?: 'ReCreate' | 'InPlaceIfPossible' | 'InPlaceOnly' | 'OnDelete' | 'RollingUpdate';
       /**
-       * Pods kept at the old revision. Only 0 is accepted.
+       * Pods kept at the stable revision.
        */
       partition?: number | string;
       /**
@@ -49,7 +49,7 @@ export interface CloneSetManifest {
        */
       maxUnavailable?: number | string;
       /**
-       * Only false is accepted.
+       * No pod is updated. Scaling goes on.
        */
       paused?: boolean;
       /**
@@ -120,7 +120,7 @@ export interface CloneSetManifest {
 export interface CloneSetRollingUpdate {
   podUpdatePolicy?: 'ReCreate' | 'InPlaceIfPossible' | 'InPlaceOnly';
   /**
-   * Pods kept at the old revision. Only 0 is accepted.
+   * Pods kept at the stable revision.
    */
   partition?: number | string;
   /**
@@ -132,7 +132,7 @@ export interface CloneSetRollingUpdate {
    */
   maxUnavailable?: number | string;
   /**
-   * Only false is accepted.
+   * No pod is updated. Scaling goes on.
    */
   paused?: boolean;
   /**

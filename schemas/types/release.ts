@@ -39,6 +39,8 @@ export interface ReleaseSpec {
    */
   rolloutId?: string;
   policy?: Policy;
+  spread?: SpreadOptions;
+  staging?: Staging;
 }
 /**
  * How fast pods may be replaced, over all subsets and revisions.
@@ -314,6 +316,29 @@ export interface Period {
   timeZone: string;
 }
 /**
+ * What a WorkloadSpread says beyond its subsets.
+ */
+export interface SpreadOptions {
+  /**
+   * Percentages are apportioned, rather than each rounded up.
+   */
+  evenRounding?: boolean;
+  /**
+   * Adaptive: how long a pod may be unschedulable before it moves on.
+   */
+  rescheduleSeconds?: number;
+}
+/**
+ * How a CloneSet stages its own updates.
+ */
+export interface Staging {
+  /**
+   * Pods that stay at the stable revision: a count or a percentage.
+   */
+  partition?: number | string;
+  paused?: boolean;
+}
+/**
  * Where the release stands.
  */
 export interface ReleaseStatus {
@@ -403,6 +428,10 @@ export interface SubsetStatus {
    * The same counts by revision.
    */
   revisions: RevisionCount[];
+  /**
+   * Pods in the phase Pending. Absent when there are none.
+   */
+  pending?: number;
 }
 /**
  * The pods of one revision in one subset.
@@ -416,6 +445,10 @@ export interface RevisionCount {
    * These pods run beside the subset's share, and are not in its totals.
    */
   extra?: boolean;
+  /**
+   * Pods in the phase Pending. Absent when there are none.
+   */
+  pending?: number;
 }
 /**
  * What the agent made of the Approval file.
@@ -482,6 +515,15 @@ export interface Ledger {
    */
   shortSince?: string;
   trust?: Trust;
+  /**
+   * The subsets of an adaptive spread that have run out of room.
+   */
+  fallbacks?: Fallback[];
+  probe?: Probe;
+  /**
+   * While a restart is under way: the mark of the pods that it makes.
+   */
+  restartedAt?: string;
 }
 /**
  * A revision with all it takes to build its cells.
@@ -706,6 +748,50 @@ export interface Proof {
    * The address of the pull request that brought it.
    */
   pullRequest?: string;
+}
+/**
+ * A subset that holds fewer pods than its share.
+ */
+export interface Fallback {
+  subset: string;
+  /**
+   * An edit of the subset changes it, and makes a probe due.
+   */
+  placement: string;
+  /**
+   * The pods that it has room for.
+   */
+  seats: number;
+  /**
+   * Pods that were unschedulable by then are accounted for.
+   */
+  givenUpOn: string;
+  /**
+   * Probes in a row that found no room.
+   */
+  failures: number;
+  /**
+   * When it is next tried.
+   */
+  probeAt: string;
+  /**
+   * The size of that probe, after one that found room.
+   */
+  nextPods?: number;
+}
+/**
+ * Extra stable pods that try whether a subset has room again.
+ */
+export interface Probe {
+  subset: string;
+  revision: string;
+  placement: string;
+  /**
+   * The size of their cell without them.
+   */
+  base: number;
+  pods: number;
+  startedAt: string;
 }
 /**
  * The pull request that the agent opened for the current pause or abort.

@@ -37,7 +37,7 @@ export interface WorkloadSpreadManifest {
       type?: 'Fixed' | 'Adaptive' | '';
       adaptive?: {
         /**
-         * Only 0 is accepted.
+         * How long a pod may be unschedulable before it moves to the next subset. 0 means for ever.
          */
         rescheduleCriticalSeconds?: number;
         /**

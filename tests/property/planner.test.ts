@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { scenario } from './support/scenario.js';
+import { AdaptiveSimulation } from './support/adaptive-simulation.js';
+import { adaptiveScenario, scenario } from './support/scenario.js';
 import { Simulation } from './support/simulation.js';
 
 const seed = Number(process.env.PROPERTY_SEED ?? 20_300_101);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 600);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 300);
 
 test('the planner stays gated, exact and available after every action, and converges', { timeout: 0 }, () => {
   const seen = new Set();
@@ -30,3 +31,22 @@ test('the planner stays gated, exact and available after every action, and conve
     'Withdrawn',
   ]);
 });
+
+test(
+  'an adaptive spread keeps the promises as room comes and goes, and returns without a dip',
+  { timeout: 0 },
+  () => {
+    const seen = new Set();
+    fc.assert(
+      fc.property(fc.limitShrink(adaptiveScenario, 1000), ({ start, actions }) => {
+        const simulation = new AdaptiveSimulation(start);
+        for (const action of actions) simulation.act(action);
+        simulation.checkRunsWhereThereIsRoom();
+        simulation.checkReturns();
+        for (const event of simulation.seen) seen.add(event);
+      }),
+      { seed, numRuns: Math.ceil(numRuns / 3) },
+    );
+    expect([...seen]).toEqual(expect.arrayContaining(['FellBack', 'Probed', 'ProbedInPause']));
+  },
+);

@@ -1,10 +1,11 @@
-import type { CloneSetManifest } from '../../../schemas/types/clone-set.js';
+import type { CloneSetManifest, CloneSetRollingUpdate } from '../../../schemas/types/clone-set.js';
+import type { Staging } from '../../../schemas/types/release.js';
 import type { Deployment, PodTemplate } from '../../kube/objects.js';
 import { checkSchema } from '../check-schema.js';
 import { isSet, listAt, textAt, valueAt } from '../data.js';
 import type { Manifest } from '../manifest.js';
 import type { Place } from '../place.js';
-import { refuseUnsupportedCloneSet } from './not-yet.js';
+import { figureOf } from './amount.js';
 import { type Misplaced, refuseMisplaced } from './versions.js';
 import type { Workload } from './workload.js';
 
@@ -29,7 +30,6 @@ export function readCloneSet(manifest: Manifest): Workload | undefined {
 
   refuseMisplaced(updateStrategy, misplacedInStrategy[manifest.version], place.at('updateStrategy'));
   checkUpdateType(updateStrategy, isBeta, place.at('updateStrategy'));
-  refuseUnsupportedCloneSet(options, budgetPlace);
   for (const option of updateOrderOptions.filter((name) => isSet(valueAt(options, name)))) {
     budgetPlace
       .at(option)
@@ -45,7 +45,16 @@ export function readCloneSet(manifest: Manifest): Workload | undefined {
     metadata: cloneSet.metadata,
     spec: { ...shared, strategy: { type: 'RollingUpdate', rollingUpdate } },
   };
-  return { deployment, budget: { ...rollingUpdate, roundUpWithoutSurge: true }, budgetPlace };
+  return {
+    deployment,
+    budget: { ...rollingUpdate, roundUpWithoutSurge: true },
+    budgetPlace,
+    staging: stagingOf(options),
+  };
+}
+
+function stagingOf({ partition = 0, paused }: CloneSetRollingUpdate): Staging {
+  return { ...(figureOf(partition) > 0 && { partition }), ...(paused && { paused }) };
 }
 
 function checkUpdateType(

@@ -1,9 +1,6 @@
-import type { CloneSetRollingUpdate } from '../../../schemas/types/clone-set.js';
 import type { RolloutManifest } from '../../../schemas/types/rollout.js';
-import type { WorkloadSpreadManifest } from '../../../schemas/types/workload-spread.js';
 import { isSet } from '../data.js';
 import type { Place } from '../place.js';
-import { figureOf } from './amount.js';
 
 // Valid Kruise features that gitweir does not run yet. To support one, delete its refusal here.
 
@@ -27,24 +24,6 @@ export function refuseUnsupportedRollout({ metadata, spec }: RolloutManifest, pl
 
 export function refuseTargetKind(kind: string, place: Place): void {
   place.error(
-    `${kind} is not supported yet; only a Deployment in apps/v1 or a CloneSet in apps.kruise.io can be the target`,
+    `${kind} is not supported; only a Deployment in apps/v1 or a CloneSet in apps.kruise.io can be the target`,
   );
-}
-
-export function refuseUnsupportedSpread({ spec }: WorkloadSpreadManifest, place: Place): void {
-  if (spec.targetFilter !== undefined) {
-    refuse(place.at('spec', 'targetFilter'), 'remove it, and the spread covers all pods of the workload');
-  }
-  if (isSet(spec.scheduleStrategy?.adaptive?.rescheduleCriticalSeconds)) {
-    const field = place.at('spec', 'scheduleStrategy', 'adaptive', 'rescheduleCriticalSeconds');
-    refuse(field, 'use type Fixed, where a pod that cannot be scheduled waits in its subset');
-  }
-}
-
-export function refuseUnsupportedCloneSet(
-  { partition = 0, paused }: CloneSetRollingUpdate,
-  place: Place,
-): void {
-  if (figureOf(partition) > 0) refuse(place.at('partition'), 'stage the update with a Rollout');
-  if (paused) refuse(place.at('paused'), "use a Rollout's strategy.paused");
 }

@@ -1,11 +1,11 @@
-import type { Subset } from '../../../schemas/types/release.js';
+import type { SpreadOptions, Subset } from '../../../schemas/types/release.js';
 import type { SpreadSubset, WorkloadSpreadManifest } from '../../../schemas/types/workload-spread.js';
 import { checkSchema } from '../check-schema.js';
 import { isSet, mapFields } from '../data.js';
+import { ROUNDING } from '../labels.js';
 import type { Manifest } from '../manifest.js';
 import type { Place } from '../place.js';
 import { figureOf } from './amount.js';
-import { refuseUnsupportedSpread } from './not-yet.js';
 import { checkUnique } from './pod-template.js';
 import { readPatch } from './subset-patch.js';
 import { checkPreferredTerms, checkRequiredTerm, checkTolerations } from './subset-placement.js';
@@ -14,12 +14,18 @@ import { refuseMisplaced } from './versions.js';
 const alphaNames = { required: 'requiredNodeSelectorTerm', preferred: 'preferredNodeSelectorTerms' } as const;
 const betaNames = { required: 'requiredNodeSelector', preferred: 'preferredNodeSelector' } as const;
 
-export function readSpread(manifest: Manifest): Subset[] | undefined {
+export interface Spread {
+  subsets: Subset[];
+  options: SpreadOptions;
+}
+
+export function readSpread(manifest: Manifest): Spread | undefined {
   const spread = checkSchema('workload-spread.json', manifest);
   if (spread === undefined) return undefined;
   const { subsets } = spread.spec;
   const place = manifest.place.at('spec');
-  refuseUnsupportedSpread(spread, manifest.place);
+  if (spread.spec.targetFilter !== undefined)
+    place.at('targetFilter').error('is not supported: all pods of a Deployment have one template; remove it');
   checkUnique(subsets, ['name'], place.at('subsets'));
   checkQuotas(subsets, place.at('subsets'));
   checkScheduleStrategy(spread.spec, place);
@@ -30,7 +36,26 @@ export function readSpread(manifest: Manifest): Subset[] | undefined {
       .at('metadata', 'annotations', annotation)
       .warn('has no effect: running pods are replaced, never patched');
   }
-  return subsets.map((subset, index) => readSubset(subset, manifest.version, place.at('subsets', index)));
+  const rescheduleSeconds = spread.spec.scheduleStrategy?.adaptive?.rescheduleCriticalSeconds ?? 0;
+  return {
+    subsets: subsets.map((subset, index) => readSubset(subset, manifest.version, place.at('subsets', index))),
+    options: {
+      ...(roundsEvenly(spread, manifest.place.at('metadata', 'annotations')) && { evenRounding: true }),
+      ...(rescheduleSeconds > 0 && { rescheduleSeconds }),
+    },
+  };
+}
+
+function roundsEvenly(
+  { metadata: { annotations = {} }, spec }: WorkloadSpreadManifest,
+  place: Place,
+): boolean {
+  const rounding = annotations[ROUNDING] ?? 'up';
+  if (rounding !== 'even' && rounding !== 'up') place.at(ROUNDING).error('must be even or up');
+  if (rounding !== 'even') return false;
+  const inPercent = spec.subsets.some(({ maxReplicas }) => typeof maxReplicas === 'string');
+  if (!inPercent) place.at(ROUNDING).warn('has no effect: no subset has a percentage');
+  return inPercent;
 }
 
 function readSubset(subset: SpreadSubset, version: string, place: Place): Subset {

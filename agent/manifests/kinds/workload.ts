@@ -1,4 +1,4 @@
-import type { Budget } from '../../../schemas/types/release.js';
+import type { Budget, Staging } from '../../../schemas/types/release.js';
 import type { Deployment } from '../../kube/objects.js';
 import { checkSchema } from '../check-schema.js';
 import { isSet } from '../data.js';
@@ -14,6 +14,7 @@ export interface Workload {
   budget: Budget;
   /** Where the budget is written, or would be. */
   budgetPlace: Place;
+  staging?: Staging;
 }
 
 /** Reads a Deployment, or a CloneSet as one. */

@@ -34,7 +34,8 @@ export function buildCell(
   patch?: PodMetadata,
 ): ReplicaSet {
   const { deployment, anchor = deployment, cells } = family;
-  const subset = revision.subsets.find(({ name }) => name === cell.subset);
+  const subset =
+    cell.placement === '' ? undefined : revision.subsets.find(({ name }) => name === cell.subset);
   const identity: StringMap = {
     [POD_TEMPLATE_HASH_LABEL]: hashOf(revision.id, cells),
     ...(subset && { [PLACEMENT_LABEL]: cell.placement }),

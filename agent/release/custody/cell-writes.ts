@@ -5,7 +5,7 @@ import type { Resize } from '../planner/resize.js';
 import { buildCell, type Family } from './build-cell.js';
 import { CELL_LABEL, isGuarded, REVISION_ANNOTATION, SIZE_ANNOTATION } from './marks.js';
 import type { LiveCell } from './read-cells.js';
-import { templateOf } from './templates.js';
+import { restarted, templateOf } from './templates.js';
 import type { Write } from './write.js';
 
 /** With these the controller empties all other ReplicaSets once one is full, and a stale pair wedges it. */
@@ -49,12 +49,13 @@ export function resizeCell(family: Family, ledger: Ledger, resize: Resize): Writ
   const { cell, size } = resize;
   const existing = family.cells.find(({ name }) => name === cell.name);
   const revision = [ledger.stable, ledger.run?.target].find((known) => known?.id === cell.revision);
+  const template = revision && restarted(revision.template, ledger.restartedAt);
   // An empty ReplicaSet from the Deployment's history may carry edits that git never declared.
   const isSuspect = (live: LiveCell): boolean =>
     live.size === 0 &&
     live.placement === '' &&
     !live.extra &&
-    !sameData(templateOf(live.replicaSet), revision?.template);
+    !sameData(templateOf(live.replicaSet), template);
   if (existing && !isSuspect(existing)) {
     const patch = {
       metadata: { annotations: { [SIZE_ANNOTATION]: String(size) } },
@@ -67,9 +68,14 @@ export function resizeCell(family: Family, ledger: Ledger, resize: Resize): Writ
       patch,
     };
   }
-  if (!revision)
+  if (!revision || !template)
     throw new Error(`the planner wants pods of revision ${cell.revision}, which is not in the ledger`);
-  const object = buildCell(family, revision, resize, cell.extra ? ledger.run?.gate?.podMetadata : undefined);
+  const object = buildCell(
+    family,
+    { ...revision, template },
+    resize,
+    cell.extra ? ledger.run?.gate?.podMetadata : undefined,
+  );
   return { verb: 'create', purpose: `create ${object.metadata.name} with ${size}`, object };
 }
 

@@ -34,8 +34,8 @@ export interface Custody {
 }
 
 /** Whether the Deployment is to be held, with the agent sizing its ReplicaSets. */
-export function needsCells({ stable, run, traffic }: Ledger): boolean {
-  return run !== undefined || traffic !== undefined || (stable?.subsets.length ?? 0) > 0;
+export function needsCells({ stable, run, traffic, restartedAt }: Ledger): boolean {
+  return (run ?? traffic ?? restartedAt) !== undefined || (stable?.subsets.length ?? 0) > 0;
 }
 
 /**
@@ -100,7 +100,7 @@ function sizeCells({ cells, plan, guardsAct, refused, anchor }: Custody, live: D
   const holdSeen = (live.status?.observedGeneration ?? 0) >= (live.metadata.generation ?? 0);
   if (!holdSeen && !cells.some(({ replicaSet }) => isGuarded(replicaSet))) return [];
 
-  const atRest = !plan.ledger.run && !plan.ledger.traffic && isExact(plan.rows);
+  const atRest = isAtRest(plan);
   const staysShort = refused || (plan.resizes.length === 0 && plan.wait?.for === 'OldPods');
   return firstOf(
     () => cells.flatMap((cell) => guardCell(live, cell)),
@@ -117,6 +117,10 @@ function sizeCells({ cells, plan, guardsAct, refused, anchor }: Custody, live: D
     () => (atRest ? deleteEmptyCells(cells) : []),
     () => (atRest ? deleteAnchor(anchor) : []),
   );
+}
+
+function isAtRest({ ledger: { run, traffic, probe }, rows }: Plan): boolean {
+  return !(run ?? traffic ?? probe) && isExact(rows);
 }
 
 /** The guards come off before the pause does: the other way round, a crash would leave scaling blocked. */

@@ -1,6 +1,9 @@
-import type { Revision } from '../../../schemas/types/release.js';
-import type { Deployment, ReplicaSet } from '../../kube/objects.js';
+import type { Ledger, Revision } from '../../../schemas/types/release.js';
+import { controllerOf, type Deployment, type ReplicaSet } from '../../kube/objects.js';
 import { digest, sameData } from '../../manifests/digest.js';
+import { groupBy } from '../../manifests/repeats.js';
+import { bareSubsetOf } from '../../spread/placement.js';
+import { countPending, type PendingPod } from '../pending-pods.js';
 import type { Cell, CellKey } from '../planner/cell.js';
 import {
   EXTRA_LABEL,
@@ -10,7 +13,7 @@ import {
   REVISION_ANNOTATION,
   SUBSET_ANNOTATION,
 } from './marks.js';
-import { embodies, templateOf } from './templates.js';
+import { embodies, restartOf, templateOf } from './templates.js';
 
 export interface LiveCell extends Cell {
   replicaSet: ReplicaSet;
@@ -65,6 +68,7 @@ function cellOf(replicaSet: ReplicaSet, revision: string): LiveCell {
     extra: EXTRA_LABEL in labels,
     hash: labels[POD_TEMPLATE_HASH_LABEL] ?? '',
     size: spec.replicas,
+    restartedAt: restartOf(spec.template),
     ...reportOf(replicaSet),
   };
 }
@@ -82,4 +86,19 @@ function reportOf({
       (condition) => condition.type === 'ReplicaFailure' && condition.status === 'True',
     )?.message,
   };
+}
+
+/** Adds what the ReplicaSets do not say: which of their pods are pending, and which subset a plain cell serves. */
+export function annotateCells(
+  cells: LiveCell[],
+  { stable, run }: Ledger,
+  pendingPods: PendingPod[],
+): LiveCell[] {
+  const podsByOwner = groupBy(pendingPods, (pod) => controllerOf(pod)?.uid ?? '');
+  return cells.map((cell) => {
+    const revision = [stable, run?.target].find((known) => known?.id === cell.revision);
+    const bare = cell.placement === '' ? bareSubsetOf(revision?.subsets ?? []) : undefined;
+    const pods = podsByOwner.get(cell.replicaSet.metadata.uid ?? '') ?? [];
+    return { ...cell, ...countPending(pods), subset: bare?.name ?? cell.subset };
+  });
 }

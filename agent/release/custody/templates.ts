@@ -29,7 +29,18 @@ export function withRestartOf(source: PodTemplate, template: PodTemplate): PodTe
 }
 
 export function isRestarted(template: PodTemplate): boolean {
-  return template.metadata?.annotations?.[RESTARTED_AT] !== undefined;
+  return restartOf(template) !== undefined;
+}
+
+export function restartOf({ metadata }: PodTemplate): string | undefined {
+  return metadata?.annotations?.[RESTARTED_AT];
+}
+
+/** Uses kubectl's own mark, which a hand-back then carries into the Deployment. */
+export function restarted(template: PodTemplate, at: string | undefined): PodTemplate {
+  return at === undefined
+    ? template
+    : withRestartOf({ metadata: { annotations: { [RESTARTED_AT]: at } } }, template);
 }
 
 /** `live` has all of `stored`. It may have more fields: a newer API server adds its own defaults on reading. */

@@ -3,6 +3,7 @@ import { sum } from '../amount.js';
 import { stepSize } from '../step-size.js';
 import { type Cell, footprint } from './cell.js';
 import { awaitsPin, isCutOver } from './exposure.js';
+import { podsKeptOld } from './partition.js';
 import type { Workload } from './sizing.js';
 import { firstUnapprovedStep, gateOf, isWithdrawn, stepOf } from './stage.js';
 
@@ -21,12 +22,17 @@ export interface Allowances {
   beside?: Allowance & { extra: boolean };
 }
 
-export function allowancesOf(run: Run, ledger: Ledger, { replicas, cells, halted }: Workload): Allowances {
+export function allowancesOf(
+  run: Run,
+  ledger: Ledger,
+  { replicas, cells, halted, staging }: Workload,
+): Allowances {
   const { target } = run;
   if (run.step === 0) return {};
   const gate = gateOf(run);
   const waits = (halted && !run.switched) || awaitsPin(run, ledger.traffic) || hasLeftovers(run, cells);
   const withdrawn = isWithdrawn(run);
+  const keptOld = podsKeptOld(run, staging, replicas);
 
   // Halted, waiting for a pin, or with its approval withdrawn, a release keeps the pods that it has and gets no more.
   const allow = (podsAt: (step: number) => number, extra: boolean): Allowance => {
@@ -34,12 +40,13 @@ export function allowancesOf(run: Run, ledger: Ledger, { replicas, cells, halted
       cell.revision === target.id && cell.extra === extra ? cell.size : 0,
     );
     const assured = waits ? 0 : podsAt(Math.min(run.step, firstUnapprovedStep(run)));
-    const capped = waits || withdrawn || (stepOf(run)?.replicas ?? '100%') !== '100%';
+    const capped =
+      waits || withdrawn || keptOld !== undefined || (stepOf(run)?.replicas ?? '100%') !== '100%';
     return { target, capped, pods: Math.min(podsAt(run.step), Math.max(existing, assured)) };
   };
   const ofStep = (step: number): number => stepSize(gate, step, replicas);
   const allAtPromotion = (before: (step: number) => number) => (step: number) =>
-    step > gate.steps.length ? replicas : before(step);
+    step > gate.steps.length ? replicas - (keptOld ?? 0) : before(step);
 
   const cutOver = isCutOver(run, ledger);
   if (gate.style === 'Canary') {

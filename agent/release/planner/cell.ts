@@ -23,10 +23,29 @@ export interface Cell extends CellKey {
   observed: boolean;
   /** Why it cannot create its pods. */
   failure?: string;
+  pending?: number;
+  /** Oldest first. */
+  unschedulable?: Unschedulable[];
+  /** The mark of the restart that made it. */
+  restartedAt?: string;
+  /** A restart is replacing its pods. */
+  outdated?: boolean;
 }
 
-export function sameKey(left: CellKey, right: CellKey): boolean {
-  return left.revision === right.revision && left.placement === right.placement && left.extra === right.extra;
+export interface Unschedulable {
+  since: number;
+  /** In the scheduler's words. */
+  reason: string;
+}
+
+/** Whether the pods that belong at `key` may be this cell's. */
+export function holdsKey(cell: Cell, key: CellKey): boolean {
+  return (
+    !cell.outdated &&
+    cell.revision === key.revision &&
+    cell.placement === key.placement &&
+    cell.extra === key.extra
+  );
 }
 
 /** Its last resize has played out. Resizing earlier could spend the same budget twice. */

@@ -134,7 +134,7 @@ function withoutOverlap(plan: Plan, { budget, cells, oldPodsLeaving = true }: Si
   return grows && oldPodsLeaving ? { ...plan, resizes: [], wait: { for: 'OldPods' } } : plan;
 }
 
-function earliest(...times: (number | undefined)[]): number | undefined {
+export function earliest(...times: (number | undefined)[]): number | undefined {
   const known = times.filter((time) => time !== undefined);
   return known.length > 0 ? Math.min(...known) : undefined;
 }

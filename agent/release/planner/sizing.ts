@@ -1,4 +1,4 @@
-import type { Budget, Ledger, Revision } from '../../../schemas/types/release.js';
+import type { Budget, Ledger, Revision, SpreadOptions, Staging } from '../../../schemas/types/release.js';
 import { sum } from '../amount.js';
 import { type Allowance, type Allowances, allowancesOf } from './allowance.js';
 import { availableIn, type Cell, footprint } from './cell.js';
@@ -9,6 +9,8 @@ import { layOut, layOutBeside, standIn, type Row } from './table.js';
 
 export interface Workload {
   budget: Budget;
+  spread?: SpreadOptions;
+  staging?: Staging;
   replicas: number;
   cells: Cell[];
   /** Keeps the release where it is: the Rollout is paused, or something is in doubt. */
@@ -41,7 +43,7 @@ export function sizeCells(ledger: Ledger, stable: Revision, workload: Workload, 
     { ...workload, cells },
     { allowance: inPlace, routed: beside ? undefined : routed },
   );
-  const extra = sizeBeside({ ...workload, cells: workload.cells.filter(isBeside) }, beside, routed);
+  const extra = sizeBeside(ledger, { ...workload, cells: workload.cells.filter(isBeside) }, beside, routed);
   const lastHope = run?.stableIsDown
     ? extra.rows.filter((row) => isLastHope(row, run.target.id, workload.cells))
     : [];
@@ -58,11 +60,18 @@ function isLastHope({ cell }: Row, target: string, cells: Cell[]): boolean {
 function sizeReplicas(
   ledger: Ledger,
   stable: Revision,
-  { budget, replicas, cells }: Workload,
+  { budget, spread, replicas, cells }: Workload,
   { allowance, routed }: { allowance?: Allowance; routed?: string },
 ): Sizing {
   const keepsStablePod = replicas > 0 && needsStablePod(ledger);
-  const rows = layOut({ replicas, stable, keepsStablePod, allowance, cells });
+  const rows = layOut({
+    replicas,
+    apportioning: { ...spread, fallbacks: ledger.fallbacks },
+    stable,
+    keepsStablePod,
+    allowance,
+    cells,
+  });
   if (ledger.run?.stableIsDown) standIn(rows, stable.id, ledger.run.target.id);
   const budgeted = limitsOf(budget, replicas);
   const limits = keepsStablePod ? withRoomForStablePod(budgeted, rows, stable.id, replicas) : budgeted;
@@ -72,12 +81,13 @@ function sizeReplicas(
 
 /** Without an allowance, the pods stay for as long as requests are routed to them. */
 function sizeBeside(
-  { replicas, cells }: Workload,
+  { fallbacks }: Ledger,
+  { spread, replicas, cells }: Workload,
   allowance: Allowances['beside'],
   routed: string | undefined,
 ): Sizing {
   const rows = allowance
-    ? layOutBeside(allowance, replicas, cells)
+    ? layOutBeside(allowance, { replicas, cells, apportioning: { ...spread, fallbacks } })
     : cells.map((cell) => ({ cell, wanted: cell.revision === routed ? cell.size : 0 }));
   // Another revision's extra pods take no room from this one's.
   const others = sum(rows, ({ cell }) =>

@@ -1,7 +1,8 @@
-import type { Policy, Run, Step } from '../../../schemas/types/release.js';
+import type { Policy, Run, Staging, Step } from '../../../schemas/types/release.js';
 import { checksPass } from '../../gates/checks.js';
 import type { Closure } from '../../gates/windows.js';
 import { countOf, sum } from '../amount.js';
+import { podsKeptOld } from './partition.js';
 import { firstUnapprovedStep, gateOf, isPromoting, isWithdrawn, routeOf, stepOf, timeText } from './stage.js';
 import { isExact, type Row } from './table.js';
 
@@ -10,6 +11,7 @@ export type Wait =
   | { for: 'Pods' | 'Traffic' | 'Survey' | 'OldPods' | 'Resume' | 'Replicas' | 'Overdue' | 'Checks' }
   | { for: 'Window'; closure: Closure }
   | { for: 'Approval'; step: number }
+  | { for: 'Partition'; keptOld: number }
   | { for: 'Timer'; until: number };
 
 export type Progress =
@@ -27,6 +29,7 @@ export interface StepFacts {
   steered: boolean;
   /** Something outside the steps holds the release where it is. */
   halted: boolean;
+  staging?: Staging;
   policy?: Policy;
   /** Why the policy's windows and freezes let no release move now. */
   closure?: Closure;
@@ -75,6 +78,8 @@ function awaitWindow(run: Run, closure: Closure): Progress {
 
 function promotion(run: Run, facts: StepFacts): Progress {
   const { rows, replicas } = facts;
+  const keptOld = podsKeptOld(run, facts.staging, replicas);
+  if (keptOld !== undefined) return atPartition(run, keptOld, facts);
   const promoted = availableNewPods(
     run,
     rows.filter(({ cell }) => !cell.extra),
@@ -83,6 +88,13 @@ function promotion(run: Run, facts: StepFacts): Progress {
   if (!run.switched || !isInPlace(run, rows, replicas) || !facts.steered) return awaitPods(run, facts);
   if (!facts.oldPodsLeaving) return { next: 'Promote' };
   return { next: 'Wait', run: { ...run, waitingSince: undefined }, wait: { for: 'OldPods' } };
+}
+
+function atPartition(run: Run, keptOld: number, facts: StepFacts): Progress {
+  const { rows, replicas } = facts;
+  if (!isExact(rows) || availableNewPods(run, rows) < replicas - keptOld) return awaitPods(run, facts);
+  const resting = { ...run, waitingSince: undefined, mostAvailable: undefined };
+  return { next: 'Wait', run: resting, wait: { for: 'Partition', keptOld } };
 }
 
 /** With no pods no step can prove itself and no timer runs. Only an approval of the whole release ends it. */

@@ -1,10 +1,10 @@
 import type { Revision } from '../../../schemas/types/release.js';
 import { dealNewPods, remainingStablePods } from '../../spread/deal.js';
-import { placementOf } from '../../spread/placement.js';
-import { type Shares, sharesOf } from '../../spread/shares.js';
+import { cellPlacementOf } from '../../spread/placement.js';
+import { type Apportioning, type Shares, sharesOf } from '../../spread/shares.js';
 import { sum } from '../amount.js';
 import type { Allowance } from './allowance.js';
-import { type Cell, type CellKey, sameKey } from './cell.js';
+import { type Cell, type CellKey, holdsKey } from './cell.js';
 
 /** One entry of the revision × subset table. `cell.name` is empty until its ReplicaSet exists. */
 export interface Row {
@@ -16,6 +16,7 @@ export interface Row {
 
 export interface Layout {
   replicas: number;
+  apportioning: Apportioning;
   stable: Revision;
   allowance?: Allowance;
   /** Of several cells with one key, the first is kept and the others are drained. */
@@ -25,14 +26,14 @@ export interface Layout {
 }
 
 /** Says how many pods every cell should have. The wanted counts add up to the replica count. */
-export function layOut({ replicas, stable, allowance, cells, keepsStablePod }: Layout): Row[] {
+export function layOut({ replicas, apportioning, stable, allowance, cells, keepsStablePod }: Layout): Row[] {
   const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
-  const stableShares = sharesOf(stable.subsets, replicas);
+  const stableShares = sharesOf(stable.subsets, replicas, apportioning);
   if (!allowance) {
     want(rows, stable, stableShares);
     return rows;
   }
-  const newShares = sharesOf(allowance.target.subsets, replicas);
+  const newShares = sharesOf(allowance.target.subsets, replicas, apportioning);
   const newPods = placeNewPods(allowance, newShares, cells);
   const stablePods = remainingStablePods(stableShares, newShares, newPods);
   want(rows, stable, stablePods);
@@ -49,11 +50,10 @@ export function layOut({ replicas, stable, allowance, cells, keepsStablePod }: L
 /** The same for the pods of a canary or blue-green step, which are dealt to the subsets like any others. */
 export function layOutBeside(
   { target, pods, extra }: Allowance & { extra: boolean },
-  replicas: number,
-  cells: Cell[],
+  { replicas, apportioning, cells }: Pick<Layout, 'replicas' | 'apportioning' | 'cells'>,
 ): Row[] {
   const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
-  const shares = sharesOf(target.subsets, replicas);
+  const shares = sharesOf(target.subsets, replicas, apportioning);
   want(rows, target, dealNewPods(shares, pods, runningPods(target, shares, cells, extra)), extra);
   return rows;
 }
@@ -91,7 +91,7 @@ function placeNewPods({ target, pods, capped }: Allowance, shares: Shares, cells
 function runningPods(revision: Revision, shares: Shares, cells: Cell[], extra: boolean): Shares {
   const sizeIn = (subset: string): number => {
     const key = keyFor(revision, subset, extra);
-    return cells.find((cell) => sameKey(cell, key))?.size ?? 0;
+    return cells.find((cell) => holdsKey(cell, key))?.size ?? 0;
   };
   return new Map([...shares.keys()].map((subset) => [subset, sizeIn(subset)]));
 }
@@ -99,17 +99,16 @@ function runningPods(revision: Revision, shares: Shares, cells: Cell[], extra: b
 function want(rows: Row[], revision: Revision, counts: Shares, extra = false): void {
   for (const [subset, wanted] of counts) {
     const key = keyFor(revision, subset, extra);
-    const row = rows.find(({ cell }) => sameKey(cell, key));
+    const row = rows.find(({ cell }) => holdsKey(cell, key));
     if (row) row.wanted = wanted;
     else if (wanted > 0) rows.push({ cell: unbuilt(key), wanted });
   }
 }
 
 function keyFor(revision: Revision, subset: string, extra: boolean): CellKey {
-  const declared = revision.subsets.find(({ name }) => name === subset);
-  return { revision: revision.id, subset, extra, placement: declared ? placementOf(declared) : '' };
+  return { revision: revision.id, subset, extra, placement: cellPlacementOf(subset, revision.subsets) };
 }
 
-function unbuilt(key: CellKey): Cell {
+export function unbuilt(key: CellKey): Cell {
   return { ...key, name: '', hash: '', size: 0, pods: 0, ready: 0, available: 0, observed: true };
 }

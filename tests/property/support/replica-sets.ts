@@ -3,6 +3,8 @@ import { total } from '../../support/expected.js';
 /** ReplicaSets and their pods, with a status that lags as the real controller's does. */
 export class ReplicaSets {
   sets = [];
+  /** The pods that each subset's nodes can hold. Any other has room for all. */
+  room = {};
 
   constructor(minReadySeconds) {
     this.minReadySeconds = minReadySeconds;
@@ -14,17 +16,23 @@ export class ReplicaSets {
 
   /** What the planner gets to see. */
   cells() {
-    return this.sets.map(({ key, name, size, generation, status: { observedGeneration, ...counts } }) => ({
-      ...key,
-      ...counts,
-      name,
-      hash: key.revision,
-      size,
-      observed: observedGeneration === generation,
-    }));
+    return this.sets.map(
+      ({ key, name, size, generation, pods, restartedAt, status: { observedGeneration, ...counts } }) => ({
+        ...key,
+        ...counts,
+        name,
+        hash: key.revision,
+        size,
+        restartedAt,
+        unschedulable: pods.flatMap(({ stuckSince }) =>
+          stuckSince ? { since: stuckSince, reason: 'full' } : [],
+        ),
+        observed: observedGeneration === generation,
+      }),
+    );
   }
 
-  resize({ cell: { name, revision, subset, placement, extra }, size }) {
+  resize({ cell: { name, revision, subset, placement, extra }, size }, restartedAt) {
     const set = this.sets.find((candidate) => candidate.name === name);
     if (set) {
       Object.assign(set, { size, generation: set.generation + 1 });
@@ -35,6 +43,7 @@ export class ReplicaSets {
       name: `set-${this.sets.length}`,
       key: { revision, subset, placement, extra },
       size,
+      restartedAt,
       generation: 1,
       pods: [],
       status,
@@ -56,7 +65,25 @@ export class ReplicaSets {
     set.status.available = set.pods.filter(({ available }) => available).length;
   }
 
-  start({ set, pod }) {
+  schedule({ set, pod }, now) {
+    const { subset } = set.key;
+    pod.isScheduled ||= !(subset in this.room) || this.scheduledIn(subset).length < this.room[subset];
+    pod.stuckSince = pod.isScheduled ? undefined : (pod.stuckSince ?? now);
+    return pod.isScheduled;
+  }
+
+  scheduledIn(subset) {
+    return this.pods().filter(({ set, pod }) => set.key.subset === subset && pod.isScheduled);
+  }
+
+  /** Pods on nodes that are gone are deleted. */
+  setRoom(subset, pods) {
+    this.room[subset] = pods;
+    for (const lost of this.scheduledIn(subset).slice(pods)) this.delete(lost);
+  }
+
+  start({ set, pod }, now) {
+    if (!this.schedule({ set, pod }, now)) return;
     if (set.key.revision === 'broken') return;
     pod.available = pod.ready || !this.minReadySeconds;
     pod.ready = true;
@@ -90,8 +117,10 @@ export class ReplicaSets {
   }
 }
 
-/** Unready pods go first. Among ready ones Kubernetes gives no promise, so the available ones do. */
+/** Unscheduled pods go first, then unready ones. Among ready ones Kubernetes gives no promise, so the available ones do. */
 function survivors({ pods, size }) {
-  const rank = ({ ready, available, reported }) => (!ready ? 3 : !available ? 0 : reported ? 1 : 2);
+  if (pods.length <= size) return pods;
+  const rank = ({ isScheduled, ready, available, reported }) =>
+    !isScheduled ? 4 : !ready ? 3 : !available ? 0 : reported ? 1 : 2;
   return pods.toSorted((left, right) => rank(left) - rank(right)).slice(0, size);
 }

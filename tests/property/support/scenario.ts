@@ -71,6 +71,7 @@ const action = fc.oneof(
   event(3, 'scale', { replicas }),
   event(4, 'commit', { revision: fc.constantFrom('v1', 'v2', 'v2', 'v3', 'v3', 'broken') }),
   event(1, 'revert'),
+  event(1, 'restart'),
   event(6, 'approve', { step: fc.integer({ min: 1, max: 3 }) }),
   event(1, 'approveAnother', { revision: fc.constantFrom('v1', 'v2', 'v3') }),
   event(1, 'restoreOldApproval', { file: pick }),
@@ -84,4 +85,34 @@ const action = fc.oneof(
 export const scenario = fc.record({
   start: fc.record({ replicas, budget, subsets, rollout: optional(rollout), minReadySeconds: fc.boolean() }),
   actions: fc.array(action, { minLength: 30, maxLength: 150, size: 'max' }),
+});
+
+/** The last subset has no quota, and room for every pod. */
+const adaptiveSubsets = subsets
+  .filter((list) => list.length > 1)
+  .map((list) =>
+    list.map((each) => (each === list.at(-1) ? { ...each, name: 'last', maxReplicas: undefined } : each)),
+  );
+
+export const adaptiveScenario = fc.record({
+  start: fc.record({
+    replicas,
+    budget,
+    subsets: adaptiveSubsets,
+    rollout: optional(rollout),
+    minReadySeconds: fc.boolean(),
+    spread: fc.record({ rescheduleSeconds: fc.constantFrom(2, 30, 900) }),
+  }),
+  actions: fc.array(
+    fc.oneof(
+      { weight: 20, arbitrary: action.filter(({ type }) => type !== 'editSpread') },
+      event(1, 'editSpread', { subsets: adaptiveSubsets }),
+      event(2, 'setRoom', {
+        subset: fc.constantFrom('a', 'b', 'c', 'd'),
+        pods: fc.constantFrom(0, 0, 1, 2, 5, 99),
+      }),
+      event(3, 'wait', { seconds: fc.constantFrom(4, 32, 130, 1000) }),
+    ),
+    { minLength: 30, maxLength: 150, size: 'max' },
+  ),
 });

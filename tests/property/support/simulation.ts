@@ -1,6 +1,8 @@
 import { deepStrictEqual, equal, fail, ok } from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { planRelease, takeIntent } from '../../../agent/release/planner/plan.js';
+import { takeIntent } from '../../../agent/release/planner/plan.js';
+import { followRestart } from '../../../agent/release/restart.js';
+import { planAdaptively } from '../../../agent/spread/adaptive/plan.js';
 import { placementOf } from '../../../agent/spread/placement.js';
 import {
   countBy,
@@ -21,13 +23,14 @@ export class Simulation {
   ledger = {};
   now = Date.parse('2030-01-01T00:00:00Z');
   files = [];
+  restarts = 0;
   oracle = new GateOracle();
   proxies = new Proxies();
   /** What the run came across, so that a test can tell that the scenarios reach it. */
   seen = new Set();
 
-  constructor({ replicas, budget, subsets, rollout, minReadySeconds }) {
-    Object.assign(this, { replicas, budget });
+  constructor({ replicas, budget, subsets, rollout, minReadySeconds, spread, staging }) {
+    Object.assign(this, { replicas, budget, spread, staging });
     this.git = { revision: 'v1', subsets, rollout };
     this.cluster = new ReplicaSets(minReadySeconds);
     this.quiesce();
@@ -37,7 +40,7 @@ export class Simulation {
     const { cluster, git } = this;
     const onPod = (effect) => {
       const pods = cluster.pods();
-      if (pods.length > 0) effect.call(cluster, pods[action.pod % pods.length]);
+      if (pods.length > 0) effect.call(cluster, pods[action.pod % pods.length], this.now);
     };
     const effects = {
       agent: () => this.agent(),
@@ -59,6 +62,8 @@ export class Simulation {
       decide: () => this.write({ revision: git.revision, decision: action.decision }),
       editSpread: () => (git.subsets = action.subsets),
       editRollout: () => (git.rollout = action.rollout),
+      restart: () => (this.ledger.restartedAt = `restart-${(this.restarts += 1)}`),
+      setRoom: () => cluster.setRoom(action.subset, action.pods),
       wait: () => (this.now += action.seconds * 1000),
     };
     effects[action.type]();
@@ -74,7 +79,8 @@ export class Simulation {
     const { git, budget, replicas, now } = this;
     const revision = { id: git.revision, template: { spec: { image: git.revision } }, subsets: git.subsets };
     const before = this.ledger;
-    const ledger = takeIntent(before, { revision, rollout: git.rollout, approval: git.approval });
+    const heard = takeIntent(before, { revision, rollout: git.rollout, approval: git.approval });
+    const { ledger, cells } = followRestart(heard, this.cluster.cells());
     const network = {
       shows: (traffic) => this.proxies.shows(traffic),
       canaryHasEndpoints: ({ revision }) =>
@@ -83,9 +89,10 @@ export class Simulation {
       canaryStillServes: () => false,
       survey: { objects: [], pinnedServices: ['web'] },
     };
-    const cells = this.cluster.cells();
     const situation = {
       budget,
+      spread: this.spread,
+      staging: this.staging,
       replicas,
       now,
       cells,
@@ -94,7 +101,7 @@ export class Simulation {
       oldPodsLeaving: false,
       deadlineSeconds: 600,
     };
-    this.plan = planRelease(ledger, situation);
+    this.plan = planAdaptively(ledger, situation);
     // All that the agent remembers has to survive being stored.
     this.ledger = JSON.parse(JSON.stringify(this.plan.ledger));
 
@@ -104,7 +111,7 @@ export class Simulation {
     this.checkPause();
     for (const resize of this.plan.resizes.filter(survives)) {
       this.checkBirthplace(resize);
-      this.keepingPromises(() => this.cluster.resize(resize));
+      this.keepingPromises(() => this.cluster.resize(resize, this.ledger.restartedAt));
     }
   }
 
@@ -118,14 +125,16 @@ export class Simulation {
   }
 
   sync(set) {
-    this.keepingPromises(() => this.cluster.sync(set));
+    // Most syncs only report, and checking those is most of this test's time.
+    if (set.pods.length === set.size) this.cluster.sync(set);
+    else this.keepingPromises(() => this.cluster.sync(set));
   }
 
   round() {
     this.agent();
     this.route();
     for (const set of this.cluster.sets) this.sync(set);
-    for (const pod of this.cluster.pods()) this.cluster.start(pod);
+    for (const pod of this.cluster.pods()) this.cluster.start(pod, this.now);
   }
 
   quiesce() {
@@ -149,6 +158,10 @@ export class Simulation {
     for (const [promise, pods] of Object.entries(this.breaches())) {
       if (pods > Math.max(0, before[promise] ?? 0)) fail(`${promise}: ${pods} pods out of bounds`);
     }
+  }
+
+  shares() {
+    return expectedShares(this.git.subsets, this.replicas);
   }
 
   /** The pods that stand outside surge and quota. */
@@ -180,7 +193,7 @@ export class Simulation {
       Exact:
         podsOverQuota(
           countBy(pods, ({ subset }) => subset),
-          expectedShares(this.git.subsets, replicas),
+          this.shares(),
         ) - spare,
       'Available (too many)': pods.length - replicas - spare,
       'Available (too few)': this.hasGivenUp()
@@ -225,10 +238,7 @@ export class Simulation {
       ok(isolated, 'Gated: a new pod is born behind a Service that is not pinned');
     }
     const subset = this.git.subsets.find(({ name }) => name === cell.subset);
-    ok(
-      cell.subset in expectedShares(this.git.subsets, this.replicas),
-      'Exact: a pod is born into a subset with no share',
-    );
+    ok(cell.subset in this.shares(), 'Exact: a pod is born into a subset with no share');
     equal(
       cell.placement,
       subset ? placementOf(subset) : '',
@@ -266,7 +276,7 @@ export class Simulation {
       this.cluster.committed().filter((key) => !this.isExtra(key)),
       ({ subset }) => subset,
     );
-    const shares = expectedShares(this.git.subsets, this.replicas);
+    const shares = this.shares();
     const stablePods = this.cluster.committed().filter(({ revision }) => revision === this.oracle.stable);
     const { run, traffic } = this.ledger;
     if (
@@ -286,6 +296,11 @@ export class Simulation {
     const { run, stable } = this.ledger;
     if ([stable.id, this.git.revision].includes('broken')) return;
     this.checkLayout();
+    const unrestarted = this.plan.rows.filter(({ cell }) => cell.outdated).map(({ cell }) => cell.size);
+    ok(
+      total(unrestarted) <= (this.ledger.traffic ? 1 : 0),
+      'a restart leaves more than the pinned stable pod',
+    );
     if (!run || this.replicas === 0) return;
     const { wait } = this.plan;
     ok(wait.for === 'Approval' || wait.for === 'Timer', `stuck waiting for ${wait.for}`);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { deployment, readObjects, spread, target, template } from './repository.js';
+import { deployment, readObjects, spread, target, template, withMetadata } from './repository.js';
 
 const term = { matchExpressions: [{ key: 'pool', operator: 'In', values: ['spot'] }] };
 const preferred = [{ weight: 5, preference: term }];
@@ -74,19 +74,38 @@ describe('subsets', () => {
 
 describe('a spread', () => {
   it.each([
-    [{ targetFilter: {} }, 'targetFilter is not supported yet'],
-    [{ targetRef: { apiVersion: 'batch/v1', kind: 'Job', name: 'j' } }, 'Job is not supported yet'],
+    [{ targetFilter: {} }, 'targetFilter is not supported'],
+    [{ targetRef: { apiVersion: 'batch/v1', kind: 'Job', name: 'j' } }, 'Job is not supported'],
     [
       { targetRef: { ...target(), apiVersion: 'v1' } },
       'must name the kind that git declares: Deployment in apps/v1',
     ],
-    [
-      { scheduleStrategy: { type: 'Adaptive', adaptive: { rescheduleCriticalSeconds: 30 } } },
-      'rescheduleCriticalSeconds is not supported yet',
-    ],
     [{ scheduleStrategy: { adaptive: {} } }, 'needs type Adaptive'],
   ])('is refused with %j', (spec, message) => {
     expect(withSubsets([{ name: 'a' }], spec).errors).toEqual([expect.stringContaining(message)]);
+  });
+
+  it('may give pods any time to find a node', () => {
+    const scheduleStrategy = { type: 'Adaptive', adaptive: { rescheduleCriticalSeconds: 3600 } };
+    const subsets = [...'abcd'].map((name) => ({ name }));
+    expect(withSubsets(subsets, { scheduleStrategy })).toMatchObject({
+      problems: [],
+      spec: { spread: { rescheduleSeconds: 3600 } },
+    });
+  });
+
+  it.each([
+    [{ 'gitweir.io/rounding': 'even' }, '50%', { problems: [], spec: { spread: { evenRounding: true } } }],
+    [
+      { 'gitweir.io/rounding': 'even' },
+      1,
+      { warnings: [expect.stringContaining('no subset has a percentage')] },
+    ],
+    [{ 'gitweir.io/rounding': 'Even' }, '50%', { errors: [expect.stringContaining('must be even or up')] }],
+    [{ 'gitweir.io/round': 'even' }, '50%', { errors: [expect.stringContaining('is reserved')] }],
+  ])('reads the annotations %j with a quota of %s', (annotations, maxReplicas, expected) => {
+    const annotated = withMetadata(spread([{ name: 'a', maxReplicas }, { name: 'b' }]), { annotations });
+    expect(readObjects(deployment(), annotated)).toMatchObject(expected);
   });
 
   it('runs as Fixed, with a warning, when Adaptive has no time limit', () => {

@@ -141,8 +141,6 @@ describe('a CloneSet', () => {
   });
 
   it.each([
-    [{ updateStrategy: { partition: 2 } }, 'partition is not supported'],
-    [{ updateStrategy: { paused: true } }, 'paused is not supported'],
     [{ updateStrategy: { type: 'InPlaceOnly' } }, 'InPlaceOnly is not supported'],
     [{ updateStrategy: { type: 'OnDelete' } }, 'OnDelete is not supported'],
     [{ updateStrategy: { maxUnavailable: 0 } }, 'may not be 0 while maxSurge is 0'],

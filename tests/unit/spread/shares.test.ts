@@ -65,3 +65,32 @@ describe('stable pods during a release', () => {
     expect(placementOf({ ...subset, maxReplicas: 3, patch: running('v2') })).toBe(placementOf(subset));
   });
 });
+
+describe('even rounding', () => {
+  const evenly = (quotas, replicas, fallbacks = []) => {
+    const subsets = quotas.map((maxReplicas, index) => ({ name: `s${index}`, maxReplicas }));
+    return [...sharesOf(subsets, replicas, { evenRounding: true, fallbacks }).values()];
+  };
+
+  test.each([
+    [['34%', '33%', '33%'], 3, [1, 1, 1]],
+    [['34%', '33%', '33%'], 4, [2, 1, 1]],
+    [['34%', '33%', '33%'], 100, [34, 33, 33]],
+    [['20%', '80%'], 11, [2, 9]],
+    [['0%', '25%', undefined], 8, [0, 2, 6]],
+  ])('shares %j of %i pods as %j', (quotas, replicas, expected) => {
+    expect(evenly(quotas, replicas)).toEqual(expected);
+  });
+
+  test('takes no pod from a subset as the total grows', () => {
+    const quotas = ['43%', '43%', '14%'];
+    for (let replicas = 0; replicas < 100; replicas += 1) {
+      const next = evenly(quotas, replicas + 1);
+      expect(evenly(quotas, replicas).filter((pods, index) => pods > next[index])).toEqual([]);
+    }
+  });
+
+  test('passes displaced pods on, but not beyond a quota', () => {
+    expect(evenly(['40%', '30%', undefined], 10, [{ subset: 's0', seats: 1 }])).toEqual([1, 3, 6]);
+  });
+});
