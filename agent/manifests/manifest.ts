@@ -1,6 +1,6 @@
 import type { KubeObject } from '../kube/objects.js';
 import { type Fields, fieldsAt, isFields, isSet, mapFields, withoutKeys, withoutNulls } from './data.js';
-import { checkLabelsAndAnnotations, isDnsLabel } from './labels.js';
+import { checkLabelsAndAnnotations, isDnsLabel, ROUNDING } from './labels.js';
 import type { Place } from './place.js';
 import { closest } from './spelling.js';
 

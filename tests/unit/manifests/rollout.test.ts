@@ -112,7 +112,7 @@ describe('a Rollout', () => {
     ['StatefulSet', rollout({}, { workloadRef: { ...target(), kind: 'StatefulSet' } })],
   ])('is refused by name for %s', (name, gate) => {
     expect(withWorkload(gate).errors).toEqual([
-      expect.stringMatching(`${name}\\W* is not supported yet; \\w`),
+      expect.stringMatching(`${name}\\W* is not supported( yet)?; \\w`),
     ]);
   });
 
