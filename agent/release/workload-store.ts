@@ -12,6 +12,7 @@ import {
 } from '../kube/resources.js';
 import { selectorText } from '../kube/selector.js';
 import { WatchCache } from '../kube/watch-cache.js';
+import { FieldAdvisor } from '../sync/field-advisor.js';
 import type { Claim } from '../traffic/overlay.js';
 import { EXTRA_LABEL, WORKLOAD_ANNOTATION } from './custody/marks.js';
 import type { Write } from './custody/write.js';
@@ -31,6 +32,7 @@ export interface Observed {
 /** Releases, Deployments and ReplicaSets: read from watch caches, and written through them. */
 export class WorkloadStore {
   readonly #client: KubeClient;
+  readonly #advisor: FieldAdvisor;
   readonly #releases: WatchCache<Release>;
   readonly #deployments: WatchCache<Deployment>;
   readonly #replicaSets: WatchCache<ReplicaSet>;
@@ -39,6 +41,7 @@ export class WorkloadStore {
 
   constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
     this.#client = client;
+    this.#advisor = new FieldAdvisor(client);
     const changed = (object: KubeObject): void => {
       onChange(keyOf(object));
     };
@@ -143,7 +146,9 @@ export class WorkloadStore {
 
   /** Gives the object as the write left it. */
   async perform(write: Write): Promise<KubeObject | undefined> {
-    const result = await send(this.#client, write);
+    const result = await send(this.#client, write).catch((error: unknown) =>
+      this.#advisor.rethrow(write.object, error),
+    );
     const { kind } = write.object;
     if (kind === DEPLOYMENTS.kind) replaceIn(this.#deployments, [], [result as Deployment]);
     else if (kind === CONFIG_MAPS.kind) replaceIn(this.#anchors, result ? [] : [write.object], [result]);

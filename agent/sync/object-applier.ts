@@ -10,6 +10,7 @@ import type { DeclaredObject, Problem } from '../manifests/declaration.js';
 import { digest } from '../manifests/digest.js';
 import { isRoutable, type Network } from '../traffic/network.js';
 import { identityOf } from '../traffic/overlay.js';
+import { FieldAdvisor } from './field-advisor.js';
 import { definesKindOf, inStages } from './stages.js';
 
 interface Entry extends DeclaredObject {
@@ -27,6 +28,7 @@ export class ObjectApplier {
   readonly #client: KubeClient;
   readonly #network: Network;
   readonly #discovery: Discovery;
+  readonly #advisor: FieldAdvisor;
   readonly #log: Logger;
   readonly #turns = new Turns();
   #entries = new Map<string, Entry>();
@@ -35,6 +37,7 @@ export class ObjectApplier {
     this.#client = client;
     this.#network = network;
     this.#discovery = new Discovery(client);
+    this.#advisor = new FieldAdvisor(client);
     this.#log = log;
   }
 
@@ -99,7 +102,8 @@ export class ObjectApplier {
         : this.#client.apply(objectPath(resource, object.metadata), object));
       return undefined;
     } catch (error) {
-      if (error instanceof ApiError && error.status !== 0) return error.message;
+      if (error instanceof ApiError && error.status !== 0)
+        return this.#advisor.explain(declared, error.message);
       throw error;
     }
   }
