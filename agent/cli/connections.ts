@@ -6,7 +6,7 @@ import { gitCredentials } from '../git/credentials.js';
 import { GitArchive } from '../git/git-archive.js';
 import { GitSource } from '../git/git-source.js';
 import { History } from '../history/history.js';
-import { isManifestPath } from '../manifests/manifest-path.js';
+import { isSourcePath } from '../manifests/manifest-path.js';
 import { secretIn } from '../secrets.js';
 import type { ForgeFlags } from './forge-options.js';
 
@@ -34,7 +34,7 @@ export async function openConnections(
     path,
     credentials: gitCredentials(env),
     fallbackCredentials: access?.gitCredentials,
-    wanted: isManifestPath,
+    wanted: isSourcePath,
   };
   const git = new GitSource(remote);
   const archive = (access ?? rules.keys) && new GitArchive(remote);

@@ -4,6 +4,7 @@ import type { Archive, CommitRecord } from '../git/archive.js';
 import { readApprovalFile } from '../manifests/approvals.js';
 import type { Declaration, SourceFile } from '../manifests/declaration.js';
 import { sameData } from '../manifests/digest.js';
+import { selectFiles } from '../manifests/ignore-file.js';
 import { isApprovalPath } from '../manifests/manifest-path.js';
 import { readDeclaration } from '../manifests/read-declaration.js';
 import { readFiles } from '../manifests/read-file.js';
@@ -64,7 +65,9 @@ export class History {
   /** Also those that cancel each other: deleting one of two does not make the other. */
   approvalsAt(commit: string, key: string): Promise<ApprovalSpec[]> {
     return this.#approvals.get(`${commit} ${key}`, async () => {
-      const files = (await this.archive.files(commit)).filter(({ path }) => isApprovalPath(path));
+      const files = selectFiles(await this.archive.files(commit)).files.filter(({ path }) =>
+        isApprovalPath(path),
+      );
       const filed = readFiles(files).flatMap(readApprovalFile);
       return filed.filter(({ manifest }) => manifest.key === key).map(({ spec }) => spec);
     });

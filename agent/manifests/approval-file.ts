@@ -1,6 +1,7 @@
 import type { ApprovalSpec } from '../../schemas/types/release.js';
 import type { SourceFile } from './declaration.js';
-import { isApprovalPath } from './manifest-path.js';
+import { selectFiles } from './ignore-file.js';
+import { IGNORE_FILE, isApprovalPath } from './manifest-path.js';
 import { readFiles } from './read-file.js';
 import { printYaml } from './yaml/print.js';
 
@@ -22,7 +23,11 @@ export function approvalText(key: string, spec: ApprovalSpec): string {
 
 /** Two files for one workload would cancel each other, and a shared file would lose its other decisions. */
 export function rivalFile(files: SourceFile[], key: string): { file: string; advice: string } | undefined {
-  for (const { source, manifests } of readFiles(files.filter(({ path }) => isApprovalPath(path)))) {
+  const own = { path: approvalPath(key), content: new Uint8Array() };
+  if (selectFiles([...files, own]).ignored.includes(own.path))
+    return { file: IGNORE_FILE, advice: `ignores ${own.path}, so a decision there would not count` };
+  const approvalFiles = selectFiles(files).files.filter(({ path }) => isApprovalPath(path));
+  for (const { source, manifests } of readFiles(approvalFiles)) {
     const { file } = source;
     const isOwn = file === approvalPath(key);
     if (!isOwn && manifests.some((manifest) => manifest.key === key))

@@ -46,7 +46,7 @@ export interface Declaration {
   /** Workloads left out because they, or gates that may be theirs, are frozen: key to reason. */
   withheld: Map<string, string>;
   frozenFolders: string[];
-  /** YAML or JSON files that are not manifests. */
+  /** YAML or JSON files that are not manifests, or are ignored. */
   skipped: string[];
   problems: Problem[];
 }

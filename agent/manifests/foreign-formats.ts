@@ -5,7 +5,8 @@ import type { SourceText } from './source-text.js';
 // Input for other tools often looks like plain manifests, and would be applied wrongly if taken for them.
 
 const kustomizeAdvice = 'kustomize is not supported yet; commit the output of `kustomize build` instead';
-const helmAdvice = 'Helm charts are not rendered; commit the output of `helm template` instead';
+const helmAdvice =
+  'Helm charts are not rendered; commit the output of `helm template` instead, and list the chart in .gitweirignore';
 
 const kustomizationName = /(?<=^|\/)kustomization\.(?:ya?ml|json)$/;
 const chartName = /(?<=^|\/)Chart\.yaml$/;

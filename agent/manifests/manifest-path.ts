@@ -1,4 +1,10 @@
+export const IGNORE_FILE = '.gitweirignore';
+
 /** Whether a file, by its path relative to the synced folder, is read at all. */
+export function isSourcePath(path: string): boolean {
+  return path === IGNORE_FILE || isManifestPath(path);
+}
+
 export function isManifestPath(path: string): boolean {
   return /\.(?:ya?ml|json)$/i.test(path) && !path.split('/').some((segment) => segment.startsWith('.'));
 }

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../kube/objects.js';
 import { type Fields, fieldsAt, isFields, isSet, mapFields, withoutKeys, withoutNulls } from './data.js';
+import { checkHooks } from './hooks.js';
 import { checkLabelsAndAnnotations, isDnsLabel, ROUNDING } from './labels.js';
 import type { Place } from './place.js';
 import { closest } from './spelling.js';
@@ -47,6 +48,7 @@ export function readManifest(document: Fields, root: Place): Manifest | undefine
   const { name, namespace = 'default' } = identity;
   const place = root.about(`${kind} ${identity.namespace === undefined ? name : `${namespace}/${name}`}`);
   checkLabelsAndAnnotations(metadata, place.at('metadata'), kind === 'WorkloadSpread' ? [ROUNDING] : []);
+  checkHooks(metadata, place.at('metadata'));
   return {
     object: { ...withoutKeys(document, ['status']), apiVersion, kind, metadata: { ...metadata, name } },
     group: groupOf(apiVersion),

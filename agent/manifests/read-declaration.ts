@@ -3,20 +3,30 @@ import { type Catalog, catalogOf, mayName } from './catalog.js';
 import { type Compiled, compileWorkload, warnOfOverlaps } from './compile-workload.js';
 import type { Declaration, DeclaredObject, Problem, SourceFile } from './declaration.js';
 import { Freeze } from './freeze.js';
+import { countFault, freezeAll, sizeFault } from './freeze-all.js';
+import { selectFiles } from './ignore-file.js';
 import { followCloneSet } from './kinds/ordinary-object.js';
 import { checkPolicyFits } from './kinds/policy.js';
-import { isApprovalPath, isManifestPath } from './manifest-path.js';
+import { isApprovalPath } from './manifest-path.js';
 import { type ManifestFile, readFiles, wholeFile } from './read-file.js';
 import { checkRoutings } from './routing/check-routings.js';
 import { type Link, linkGates, linkPolicies } from './targets.js';
 
 /** What a commit or a checkout asks for. Bad input never throws: it becomes problems, and freezes what it touches. */
 export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
-  // What is unreadable may be a folder, such as a submodule, whose name is no manifest's.
-  const wanted = sourceFiles.filter(
-    ({ path, unreadable }) => unreadable !== undefined || isManifestPath(path),
+  const { files, ignored, fault } = selectFiles(sourceFiles);
+  // Read by themselves, so that no excess among the manifests keeps an abort from counting.
+  const approvals = readFiles(files.filter(({ path }) => isApprovalPath(path)));
+  const tooLarge = sizeFault(files);
+  const manifests = tooLarge ? [] : readFiles(files.filter(({ path }) => !isApprovalPath(path)));
+  const read = [...approvals, ...manifests].sort((left, right) =>
+    left.source.file < right.source.file ? -1 : 1,
   );
-  const files = readFiles(wanted.sort((left, right) => (left.path < right.path ? -1 : 1)));
+  const fatal = fault ?? tooLarge ?? countFault(read);
+  return fatal ? freezeAll(fatal, files, read) : declarationOf(read, ignored);
+}
+
+function declarationOf(files: ManifestFile[], ignored: string[]): Declaration {
   const approvalFiles = files.filter(({ source }) => isApprovalPath(source.file));
   const manifestFiles = files.filter(({ source }) => !isApprovalPath(source.file));
 
@@ -47,7 +57,7 @@ export function readDeclaration(sourceFiles: SourceFile[]): Declaration {
     approvals,
     withheld: freeze.withheld,
     frozenFolders: freeze.folders,
-    skipped: files.filter(({ skipped }) => skipped).map(({ source }) => source.file),
+    skipped: [...files.filter(({ skipped }) => skipped).map(({ source }) => source.file), ...ignored].sort(),
     problems: files.flatMap(({ source }) => inReadingOrder(source.problems)),
   };
 }

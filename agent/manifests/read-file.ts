@@ -1,11 +1,13 @@
 import { type Fields, isFields, isList, listAt, valueAt } from './data.js';
 import type { SourceFile } from './declaration.js';
 import { foreignFileAdvice, isBuildFile, isLfsPointer, refuseForeignDocument } from './foreign-formats.js';
-import { isApprovalPath } from './manifest-path.js';
+import { LIMITS, MEBIBYTE } from './limits.js';
+import { IGNORE_FILE, isApprovalPath } from './manifest-path.js';
 import { type Manifest, readManifest } from './manifest.js';
 import { Place } from './place.js';
 import { SourceText } from './source-text.js';
 import { decode } from './yaml/decode.js';
+import type { AliasAllowance } from './yaml/expand.js';
 import { parseYaml } from './yaml/parse.js';
 
 /** A part of a file that was not understood, and so may declare anything. */
@@ -23,14 +25,25 @@ export interface ManifestFile {
   skipped: boolean;
 }
 
+/** Stops after the file that passes the limit on objects. */
 export function readFiles(files: SourceFile[]): ManifestFile[] {
-  const decoded = files.map(decodeFile);
+  const decoded = files.map(decodeSource);
   const buildFiles = decoded.map(({ source }) => source).filter(isBuildFile);
-  return decoded.map((file) => (file.source.hasErrors ? file : readText(file, buildFiles)));
+  const allowance = { left: LIMITS.aliasGrowth };
+  const read: ManifestFile[] = [];
+  let objects = 0;
+  for (const text of decoded) {
+    const file = text.source.hasErrors ? text : readText(text, buildFiles, allowance);
+    read.push(file);
+    objects += file.manifests.length;
+    if (objects > LIMITS.objects) break;
+  }
+  return read;
 }
 
-function decodeFile({ path, content, unreadable }: SourceFile): ManifestFile {
-  const { text, invalidAt } = decode(content);
+export function decodeSource({ path, content, unreadable: obstacle }: SourceFile): ManifestFile {
+  const unreadable = obstacle ?? oversize(path, content);
+  const { text, invalidAt } = decode(unreadable === undefined ? content : new Uint8Array());
   const file: ManifestFile = {
     source: new SourceText(path, text),
     manifests: [],
@@ -51,19 +64,25 @@ function decodeFile({ path, content, unreadable }: SourceFile): ManifestFile {
   return file;
 }
 
+function oversize(path: string, content: Uint8Array): string | undefined {
+  if (content.length <= LIMITS.fileMebibytes * MEBIBYTE) return undefined;
+  const advice = path === IGNORE_FILE ? '' : `; split it, or list it in ${IGNORE_FILE}`;
+  return `is larger than ${LIMITS.fileMebibytes} MiB${advice}`;
+}
+
 /** UTF-16 without a mark reads as letters between null bytes. */
 export function wholeFile({ file, text }: SourceText): Unread {
   return { file, text: text.replaceAll('\0', '') };
 }
 
-function readText(file: ManifestFile, buildFiles: SourceText[]): ManifestFile {
+function readText(file: ManifestFile, buildFiles: SourceText[], allowance: AliasAllowance): ManifestFile {
   const { source } = file;
   const advice = isApprovalPath(source.file) ? undefined : foreignFileAdvice(source, buildFiles);
   if (advice !== undefined) {
     source.report('error', 0, advice);
     return { ...file, unread: [isLfsPointer(source) ? { file: source.file } : wholeFile(source)] };
   }
-  const { documents, broken } = parseYaml(source);
+  const { documents, broken } = parseYaml(source, allowance);
   if (broken.length === 0 && !documents.some(({ value }) => isMeantAsManifest(value))) {
     // Warnings about a file that is not ours would only be noise, but a blank one may be a failed export.
     const quiet = new SourceText(source.file, '');

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import type { SourceFile } from './declaration.js';
-import { isManifestPath } from './manifest-path.js';
+import { IGNORE_FILE, isSourcePath } from './manifest-path.js';
 
 interface Walk {
   /** Links are followed within it, as they are in a commit. */
@@ -26,7 +26,8 @@ function repositoryOf(folder: string): string | undefined {
 
 async function filesUnder(folder: string, prefix: string, walk: Walk): Promise<SourceFile[]> {
   const files: SourceFile[] = [];
-  for (const name of (await readdir(folder)).filter((entry) => !entry.startsWith('.')).sort()) {
+  const isRead = (name: string): boolean => !name.startsWith('.') || prefix + name === IGNORE_FILE;
+  for (const name of (await readdir(folder)).filter(isRead).sort()) {
     files.push(...(await filesAt(join(folder, name), prefix + name, walk)));
   }
   return files;
@@ -39,11 +40,11 @@ async function filesAt(location: string, path: string, walk: Walk): Promise<Sour
   const real = await realpath(location).catch(() => undefined);
   if (real === undefined || !contains(walk.repository, real)) {
     const where = real === undefined ? 'leads nowhere' : 'leaves the repository';
-    return isManifestPath(path) ? unreadable(`is a symbolic link that ${where}; commit the file itself`) : [];
+    return isSourcePath(path) ? unreadable(`is a symbolic link that ${where}; commit the file itself`) : [];
   }
   const found = await stat(real);
   if (!found.isDirectory())
-    return found.isFile() && isManifestPath(path) ? [{ path, content: await readFile(real) }] : [];
+    return found.isFile() && isSourcePath(path) ? [{ path, content: await readFile(real) }] : [];
   if (walk.trail.some((visited) => contains(real, visited)))
     return unreadable('is a symbolic link that loops');
   if (existsSync(join(real, '.git')))

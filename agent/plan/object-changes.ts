@@ -1,8 +1,8 @@
 import { mayName } from '../manifests/catalog.js';
 import type { SourceFile } from '../manifests/declaration.js';
 import { sameData } from '../manifests/digest.js';
+import { selectFiles } from '../manifests/ignore-file.js';
 import { isWorkloadKind } from '../manifests/kinds/role.js';
-import { isManifestPath } from '../manifests/manifest-path.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { type ManifestFile, readFiles } from '../manifests/read-file.js';
 import { filesNotIn } from './changed-files.js';
@@ -32,8 +32,9 @@ const ROLES = new Map<string, ObjectChange['role']>([
  * form, which nobody wrote, and lacks a frozen folder's objects as if they had been deleted.
  */
 export function objectChanges(before: SourceFile[], after: SourceFile[]): ObjectChange[] {
-  const written = parse(filesNotIn(before, after));
-  const [old, fresh] = [byIdentity(parse(filesNotIn(after, before))), byIdentity(written)];
+  const [earlier, later] = [selectFiles(before).files, selectFiles(after).files];
+  const written = readFiles(filesNotIn(earlier, later));
+  const [old, fresh] = [byIdentity(readFiles(filesNotIn(later, earlier))), byIdentity(written)];
   const unread = written.flatMap((file) => file.unread);
   const kept = [...fresh].flatMap(([identity, manifest]) => {
     const former = old.get(identity)?.object;
@@ -45,11 +46,6 @@ export function objectChanges(before: SourceFile[], after: SourceFile[]): Object
     .filter(([, { object }]) => !unread.some((part) => mayName(part, object.metadata.name)))
     .map(([, manifest]) => changeOf(manifest, 'removed', manifest.object, undefined));
   return [...kept, ...removed];
-}
-
-function parse(files: SourceFile[]): ManifestFile[] {
-  const wanted = files.filter(({ path, unreadable }) => unreadable !== undefined || isManifestPath(path));
-  return readFiles(wanted.sort((left, right) => (left.path < right.path ? -1 : 1)));
 }
 
 function byIdentity(files: ManifestFile[]): Map<string, Manifest> {

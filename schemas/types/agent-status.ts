@@ -47,7 +47,7 @@ export interface AgentReport {
    */
   frozenFolders?: string[];
   /**
-   * YAML and JSON files that are not manifests.
+   * YAML and JSON files that are not manifests, or are ignored.
    */
   skippedFiles?: string[];
   /**

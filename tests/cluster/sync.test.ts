@@ -38,13 +38,18 @@ describe.concurrent('syncing', () => {
         },
       }),
       'values.yaml': 'colour: red\n',
+      '.gitweirignore': 'draft.yaml\n',
+      'draft.yaml': 'kind: [',
       ...namespaceFile(scene),
     });
     const read = (api, plural) =>
       scene.lab.request('GET', `/apis/${api}/namespaces/${scene.namespace}/${plural}/one`);
     expect((await read(`${group}/v1`, 'widgets')).spec).toEqual({ size: 3 });
     expect((await read('networking.k8s.io/v1', 'networkpolicies')).spec.ingress).toEqual(ingress);
-    await scene.agentReports({ skippedFiles: ['values.yaml'], counts: { objects: 5, errors: 0 } });
+    await scene.agentReports({
+      skippedFiles: ['draft.yaml', 'values.yaml'],
+      counts: { objects: 5, errors: 0 },
+    });
 
     const before = (await scene.writes()).length;
     await scene.sync({ 'c.yaml': configMap(scene, 'one', { shape: 'round' }) });
@@ -209,6 +214,7 @@ describe.concurrent('bad input', () => {
     await scene.syncWithErrors({
       ...web.files({ version: 'v2', container: { securityContext: { readOnlyRootFileSystem: true } } }),
       'more/kind.yaml': toYaml({ apiVersion: 'example.test/v1', kind: 'Gadget', metadata }),
+      'more/misspelt.yaml': toYaml({ apiVersion: 'v1', kind: 'ConfigMap', metadata, dta: {} }),
       'more/plain.yaml': toYaml(
         deploymentOf(scene.namespace, { name: 'plain', container: { imagePullPolicy: 'Rarely' } }),
       ),
@@ -221,12 +227,13 @@ describe.concurrent('bad input', () => {
       }),
       'more/settings.yaml': configMap(scene, 'fine', { a: 'b' }),
     });
-    const status = await scene.agentReports({ counts: { errors: 4 } });
+    const status = await scene.agentReports({ counts: { errors: 5 } });
     expect(status.errors.map(({ file, message }) => `${file}: ${message}`)).toEqual([
       expect.stringMatching(/^more\/kind.yaml: .*does not serve Gadget/),
+      expect.stringMatching(/^more\/misspelt.yaml: .*did you mean data for dta/),
       expect.stringMatching(/^more\/plain.yaml: .*Rarely/),
       expect.stringMatching(/^more\/secret.yaml: .*dockerconfigjson/),
-      expect.stringMatching(/^web\/deployment.yaml: .*readOnlyRootFileSystem/),
+      expect.stringMatching(/^web\/deployment.yaml: .*did you mean readOnlyRootFilesystem for/),
     ]);
     expect(JSON.stringify(status) + scene.agent.output()).not.toContain('73915824');
     expect((await scene.get('configmaps', 'fine')).data).toEqual({ a: 'b' });

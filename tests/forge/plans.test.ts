@@ -8,7 +8,7 @@ import { PlanDesk } from '../../agent/forge/plans/plan-desk.js';
 import { markerOf } from '../../agent/forge/plans/report.js';
 import { scopeOf } from '../../agent/forge/scope.js';
 import { GitArchive } from '../../agent/git/git-archive.js';
-import { isManifestPath } from '../../agent/manifests/manifest-path.js';
+import { isSourcePath } from '../../agent/manifests/manifest-path.js';
 import { readDeclaration } from '../../agent/manifests/read-declaration.js';
 import { connectGitea } from '../../lab/forge/gitea.js';
 import { approval, configMap, contentOf, rollout, withMetadata } from '../unit/manifests/repository.js';
@@ -82,7 +82,7 @@ beforeAll(async () => {
   const access = await connectForge({ kind: 'gitea', repository: repository.url, branch: 'main', env });
   forge = access.forge;
   for (const path of ['production', 'staging']) {
-    const source = { url: repository.url, branch: 'main', path, wanted: isManifestPath };
+    const source = { url: repository.url, branch: 'main', path, wanted: isSourcePath };
     archives[path] = new GitArchive({ ...source, credentials: access.gitCredentials });
   }
   const { git } = repository.as(author);

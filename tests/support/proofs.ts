@@ -5,7 +5,7 @@ import { Witness } from '../../agent/gates/proof/witness.js';
 import { GitArchive } from '../../agent/git/git-archive.js';
 import { History } from '../../agent/history/history.js';
 import { approvalPath, approvalText } from '../../agent/manifests/approval-file.js';
-import { isManifestPath } from '../../agent/manifests/manifest-path.js';
+import { isSourcePath } from '../../agent/manifests/manifest-path.js';
 import { deploymentOf, toYaml } from '../cluster/support/web.js';
 
 const KEY = 'shop/web';
@@ -31,7 +31,7 @@ export function rollout(first = 1, last = 9, paused = undefined) {
 
 /** Asks about shop/web as an agent with these rules would. */
 export function proverFor(remote, rules, forge = undefined) {
-  const archive = new GitArchive({ branch: 'main', path: '.', wanted: isManifestPath, ...remote });
+  const archive = new GitArchive({ branch: 'main', path: '.', wanted: isSourcePath, ...remote });
   onTestFinished(() => archive.close());
   const history = new History(archive);
   const all = { minReviews: 0, approvers: [], excludeChangeAuthor: false, ...rules };

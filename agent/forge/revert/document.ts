@@ -1,6 +1,7 @@
 import { catalogOf } from '../../manifests/catalog.js';
 import type { SourceFile } from '../../manifests/declaration.js';
-import { isApprovalPath, isManifestPath } from '../../manifests/manifest-path.js';
+import { selectFiles } from '../../manifests/ignore-file.js';
+import { isApprovalPath } from '../../manifests/manifest-path.js';
 import type { Manifest } from '../../manifests/manifest.js';
 import { readFiles } from '../../manifests/read-file.js';
 import { linkGates } from '../../manifests/targets.js';
@@ -18,9 +19,7 @@ export interface Document {
 const SEPARATOR = /^\uFEFF?(---|\.\.\.)(\s|$)/;
 
 export function findDocument(files: SourceFile[], key: string, role: Role): Document | undefined {
-  const catalog = catalogOf(
-    readFiles(files.filter(({ path }) => isManifestPath(path) && !isApprovalPath(path))),
-  );
+  const catalog = catalogOf(readFiles(selectFiles(files).files.filter(({ path }) => !isApprovalPath(path))));
   const manifest =
     role === 'workload'
       ? catalog.workloads.find((workload) => workload.key === key)

@@ -37,12 +37,19 @@ function checkStringData({ object, place }: Manifest): void {
     if (entries !== fieldsAt(entries)) place.at(field).error('must be a map');
     const isEncoded = field === (object.kind === 'Secret' ? 'data' : 'binaryData');
     for (const [key, value] of Object.entries(fieldsAt(entries))) {
-      if (value === null) continue;
-      if (typeof value !== 'string') place.at(field, key).error('must be a string; put the value in quotes');
-      else if (isEncoded && !isBase64(value.replace(/[\r\n]/g, '')))
-        place.at(field, key).error('must be base64');
+      const fault = value === null ? undefined : faultOfEntry(value, isEncoded);
+      if (fault !== undefined) place.at(field, key).error(fault);
     }
   }
+}
+
+function faultOfEntry(value: unknown, isEncoded: boolean): string | undefined {
+  if (typeof value !== 'string') return 'must be a string; put the value in quotes';
+  // A generator, or a copy by hand, leaves the `sops` block behind.
+  const readings = isEncoded ? [value, Buffer.from(value.slice(0, 40), 'base64').toString()] : [value];
+  if (readings.some((text) => text.startsWith('ENC[AES256_GCM,')))
+    return 'is SOPS-encrypted, which gitweir cannot decrypt; use a SealedSecret or an ExternalSecret';
+  return isEncoded && !isBase64(value.replace(/[\r\n]/g, '')) ? 'must be base64' : undefined;
 }
 
 function isBase64(text: string): boolean {

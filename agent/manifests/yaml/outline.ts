@@ -1,6 +1,6 @@
 import { type Fields, isFields, isList } from '../data.js';
 import type { SourceText } from '../source-text.js';
-import { mergeTag } from './scalars.js';
+import { floatTag, mergeTag } from './scalars.js';
 
 /** Where a value and its members are written. A member of a map is located at its key. */
 export interface Outline {
@@ -30,6 +30,7 @@ interface Node extends Outline {
   end: number;
   value: unknown;
   isMergeKey: boolean;
+  isFloat: boolean;
 }
 
 type Entry = [key: Node, value: Node | undefined];
@@ -60,6 +61,7 @@ export class Outliner {
       end: this.base + state.position,
       value: state.result,
       isMergeKey: state.tag === mergeTag,
+      isFloat: state.tag === floatTag,
     };
     node.children = this.#childrenOf(state, nodes);
     (this.#open.at(-1)?.nodes ?? this.documents).push(node);
@@ -76,8 +78,7 @@ export class Outliner {
     const members = new Map<string, Outline>();
     const entries = this.#entriesOf(nodes);
     for (const [key, value] of entries) {
-      if (typeof key.value === 'object' && key.value !== null)
-        throw new YamlFault(templateAdvice, key.offset);
+      checkKey(key);
       if (key.isMergeKey) continue;
       const earlier = members.get(String(key.value));
       if (earlier !== undefined) this.#reportRepeat(key, earlier);
@@ -128,6 +129,13 @@ export class Outliner {
     blank.lastIndex = offset;
     return blank.test(this.source.text) ? blank.lastIndex : offset;
   }
+}
+
+function checkKey({ value, isFloat, offset }: Node): void {
+  if (typeof value === 'object' && value !== null) throw new YamlFault(templateAdvice, offset);
+  // kubectl rounds such a key to 32 bits, and soon turns to an exponent.
+  if (isFloat && !/^-?(?!0\.0000)(?:\d{1,6}|[\d.]{1,7}(?<=\.\d+))$/.test(String(value)))
+    throw new YamlFault('kubectl would rewrite this key as another number; put it in quotes', offset);
 }
 
 /** Of several merged maps the first wins, so it comes last. */

@@ -1,8 +1,10 @@
 import yaml from 'js-yaml';
+import { LIMITS } from '../limits.js';
 import type { SourceText } from '../source-text.js';
-import { Expander } from './expand.js';
+import { type AliasAllowance, Expander, nestingAdvice } from './expand.js';
 import { type Outline, Outliner, templateAdvice, YamlFault } from './outline.js';
 import { kubectlSchema } from './scalars.js';
+import { splitDocuments } from './split.js';
 
 export interface YamlDocument {
   value: unknown;
@@ -16,14 +18,23 @@ export interface ParsedFile {
   broken: string[];
 }
 
-/** Like kubectl, cuts the file at each `---` first, so that one broken document does not hide the others. */
-export function parseYaml(source: SourceText): ParsedFile {
+/** Like kubectl, cuts the file into documents first, so that one broken document does not hide the others. */
+export function parseYaml(
+  source: SourceText,
+  allowance: AliasAllowance = { left: LIMITS.aliasGrowth },
+): ParsedFile {
   const parsed: ParsedFile = { documents: [], broken: [] };
-  const expander = new Expander(source);
+  const expander = new Expander(source, allowance);
   let base = 0;
-  for (const text of source.text.split(/(?<=[\r\n])(?=---(?:\s|$))/)) {
+  for (const { text, isJson } of splitDocuments(source.text)) {
     try {
+      if (!isJson) refuseOddLineBreaks(text, base);
       const documents = load(text, new Outliner(source, base)).filter(({ value }) => value !== null);
+      if (documents[1])
+        throw new YamlFault(
+          'kubectl would drop this document; put --- before it',
+          documents[1].outline.offset,
+        );
       parsed.documents.push(
         ...documents.map(({ value, outline }) => ({ value: expander.expand(value, outline), outline })),
       );
@@ -36,6 +47,17 @@ export function parseYaml(source: SourceText): ParsedFile {
     base += text.length;
   }
   return parsed;
+}
+
+/** kubectl ends a line at these and js-yaml does not, so the two would read other values. */
+function refuseOddLineBreaks(text: string, base: number): void {
+  const found = /[\u0085\u2028\u2029]/.exec(text);
+  if (!found) return;
+  const escape = `\\u${found[0].charCodeAt(0).toString(16).padStart(4, '0')}`;
+  throw new YamlFault(
+    `this is an invisible line break; remove it, or write ${escape} in double quotes`,
+    base + found.index,
+  );
 }
 
 function load(text: string, outliner: Outliner): YamlDocument[] {
@@ -56,6 +78,7 @@ function load(text: string, outliner: Outliner): YamlDocument[] {
 const rewordings: [RegExp, string][] = [
   [/^unidentified alias/, 'this alias has no anchor; put a value that starts with * in quotes'],
   [/\btag\b|!</, 'this tag is unknown or does not fit its value; put a value that starts with ! in quotes'],
+  [/^nesting exceeded/, nestingAdvice],
   [/^end of the stream/, 'this does not continue what is above it'],
 ];
 

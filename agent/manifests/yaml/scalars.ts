@@ -42,6 +42,7 @@ function scalar(
   });
 }
 
+export const floatTag = 'tag:yaml.org,2002:float';
 export const mergeTag = 'tag:yaml.org,2002:merge';
 
 export const kubectlSchema = yaml.FAILSAFE_SCHEMA.extend({

@@ -14,6 +14,9 @@ import {
   withMetadata,
 } from './repository.js';
 
+const annotated = (key: string, value: string) =>
+  withMetadata(configMap(), { annotations: { [key]: value } });
+
 describe('which files count', () => {
   it('reads YAML and JSON outside dot-folders and dotfiles', () => {
     const paths = ['a.yaml', 'b/c.yml', 'D.JSON', 'README.md', '.tool.yaml', '.github/ci.yml', 'a/.b/c.yaml'];
@@ -46,6 +49,14 @@ describe('which files count', () => {
     ],
     ['a stray --- inside an object', [configMap(), { more: 'data' }], 'kind is required'],
     ['SOPS', { ...configMap(), sops: { version: '3' } }, 'SOPS-encrypted'],
+    ['SOPS values alone', { ...configMap(), data: { a: 'ENC[AES256_GCM,data:eA==]' } }, 'SOPS-encrypted'],
+    [
+      'SOPS values in base64',
+      { ...configMap(), kind: 'Secret', data: { a: btoa('ENC[AES256_GCM,data:eA==]') } },
+      'SOPS-encrypted',
+    ],
+    ['an Argo CD hook', annotated('argocd.argoproj.io/hook', 'PreSync'), 'run it from CI'],
+    ['a Helm hook', annotated('helm.sh/hook', 'pre-delete'), '--no-hooks'],
     ['a Git LFS pointer', 'version https://git-lfs.example.test/spec/v1\nsize 1\n', 'Git LFS'],
   ])('does not skip %s', (_, file, message) => {
     const { errors, skipped, objects } = read({ 'a.yaml': file });
@@ -64,6 +75,12 @@ describe('which files count', () => {
       expect.stringContaining('belongs to app/kustomization.yaml'),
     ]);
     expect(objects.map(({ object }) => object.metadata.name)).toEqual(['b']);
+  });
+
+  it('applies an object of a sync wave, and warns that there are none', () => {
+    const { objects, warnings } = readObjects(annotated('argocd.argoproj.io/sync-wave', '1'));
+    expect(objects).toHaveLength(1);
+    expect(warnings).toEqual([expect.stringContaining('does not sync in waves')]);
   });
 
   it('refuses a Helm chart, even where a template is valid YAML', () => {

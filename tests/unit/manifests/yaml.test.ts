@@ -10,6 +10,7 @@ const specOf = (body: string) => (readThing(body).objects[0].object as { spec?: 
 describe('values are what kubectl makes of them', () => {
   it.each([
     ['0644', 420],
+    ['0400', 256],
     ['0o400', 256],
     ['0x1F', 31],
     ['-0b11', -3],
@@ -117,6 +118,10 @@ describe('a file that cannot be parsed', () => {
     ['a missing separator', header, /^a.yaml:4:1: .*is a --- missing/],
     ['an alias bomb', ['l0: &l0 x', ...bomb].join('\n'), /aliases expand/],
     ['an alias cycle', 'spec: &self [*self]', /^a.yaml:4:.*contains itself/],
+    ['a line break that only kubectl sees', 'spec: "a\u0085b"', /^a.yaml:4:9: .*write \\u0085 in double/],
+    ['a document that kubectl would drop', `...\n${header}`, /^a.yaml:5:1: .*put --- before it/],
+    ['a key that kubectl would round', 'spec: {1.23456789: a}', /^a.yaml:4:8: .*put it in quotes/],
+    ['a key that kubectl would give an exponent', 'spec: {1e6: a}', /^a.yaml:4:8: .*put it in quotes/],
     ['infinity', 'spec: .inf', /^a.yaml:4:1: JSON has no infinity/],
   ])('names the line and the cause: %s', (_, body, message) => {
     expect(readThing(body).errors).toEqual([expect.stringMatching(message)]);
@@ -159,6 +164,15 @@ describe('positions', () => {
     ];
     expect(read({ 'a.yaml': lines.join('\r\n') }).errors).toEqual([
       expect.stringMatching(/^a.yaml:9:15: ConfigMap c: data.b must be a string/),
+    ]);
+  });
+
+  it('count through JSON objects in a row', () => {
+    const text = [configMap('a'), { ...configMap('b'), data: { port: 80 } }].map((item) =>
+      JSON.stringify(item),
+    );
+    expect(read({ 'a.json': text.join('\n') }).errors).toEqual([
+      expect.stringMatching(/^a.json:2:.*data.port/),
     ]);
   });
 

@@ -1,0 +1,70 @@
+import ignore, { type Ignore } from 'ignore';
+import type { Problem, SourceFile } from './declaration.js';
+import { LIMITS } from './limits.js';
+import { IGNORE_FILE, isManifestPath } from './manifest-path.js';
+import { decodeSource } from './read-file.js';
+import type { SourceText } from './source-text.js';
+
+export interface Selection {
+  /** The files that count, ordered by path. */
+  files: SourceFile[];
+  ignored: string[];
+  /** What is wrong with the ignore file, which then ignores nothing. */
+  fault?: Problem;
+}
+
+/** Whatever reads manifests starts here, so that an ignored file is a deleted one to all of them. */
+export function selectFiles(sourceFiles: SourceFile[]): Selection {
+  // What is unreadable may be a folder, such as a submodule, whose name is no manifest's.
+  const files = sourceFiles
+    .filter(
+      ({ path, unreadable }) => isManifestPath(path) || (unreadable !== undefined && path !== IGNORE_FILE),
+    )
+    .sort((left, right) => (left.path < right.path ? -1 : 1));
+  const ignoreFile = sourceFiles.find(({ path }) => path === IGNORE_FILE);
+  if (ignoreFile === undefined) return { files, ignored: [] };
+
+  const { source } = decodeSource(ignoreFile);
+  const rules = rulesIn(source);
+  if (source.hasErrors) return { files, ignored: [], fault: source.problems[0] };
+  const isIgnored = ({ path }: SourceFile): boolean =>
+    rules.ignores(isManifestPath(path) ? path : `${path}/`);
+  return {
+    files: files.filter((file) => !isIgnored(file)),
+    ignored: files.filter(isIgnored).map(({ path }) => path),
+  };
+}
+
+function rulesIn(source: SourceText): Ignore {
+  const rules = ignore.default({ ignorecase: false, allowRelativePaths: true });
+  let patterns = 0;
+  for (const { 0: pattern, index } of source.text.matchAll(/[^\r\n]+/g)) {
+    if (source.hasErrors) break;
+    if (pattern.startsWith('#')) continue;
+    patterns += 1;
+    const fault = faultOf(pattern, patterns) ?? add(pattern, rules);
+    if (fault !== undefined) source.report('error', index, fault);
+  }
+  return rules;
+}
+
+function faultOf(pattern: string, ordinal: number): string | undefined {
+  if (pattern.includes('\0')) return 'this line holds a null byte; save the file as UTF-8';
+  if (/^<{7}(?: |$)/.test(pattern)) return 'this is an unresolved merge conflict';
+  if (ordinal > LIMITS.ignorePatterns) return `there are more than ${LIMITS.ignorePatterns} patterns`;
+  const wildcards = pattern.match(/\*\*?/g)?.length ?? 0;
+  return wildcards > LIMITS.wildcardsPerPattern
+    ? `this pattern has more than ${LIMITS.wildcardsPerPattern} wildcards`
+    : undefined;
+}
+
+function add(pattern: string, rules: Ignore): string | undefined {
+  try {
+    // A pattern that is too long for a regular expression fails only at its first use.
+    ignore.default({ ignorecase: false }).add(pattern).ignores('a');
+    rules.add(pattern);
+    return undefined;
+  } catch {
+    return 'this is not a valid pattern';
+  }
+}
