@@ -4,6 +4,7 @@ import type { KubeClient } from '../kube/client.js';
 import type { Deployment, KubeObject } from '../kube/objects.js';
 import { AUTOSCALERS, collectionPath } from '../kube/resources.js';
 import { selectorText } from '../kube/selector.js';
+import { FieldAdvisor } from '../sync/field-advisor.js';
 import { RETRY_REFUSED_MS } from './apply-log.js';
 import { changesReplicas } from './custody/desired-deployment.js';
 import { preflight } from './preflight.js';
@@ -65,7 +66,11 @@ export class WordCheck {
       };
     } catch (error) {
       if (!(error instanceof ApiError) || error.retryable) throw error;
-      return rejected(spec, `the API server rejects its pods: ${error.message.replace(QUOTED_OBJECT, '')}`);
+      const refusal = await FieldAdvisor.of(this.#client).explain(
+        spec.deployment,
+        error.message.replace(QUOTED_OBJECT, ''),
+      );
+      return rejected(spec, `the API server rejects its pods: ${refusal}`);
     }
   }
 }

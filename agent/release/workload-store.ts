@@ -32,7 +32,6 @@ export interface Observed {
 /** Releases, Deployments and ReplicaSets: read from watch caches, and written through them. */
 export class WorkloadStore {
   readonly #client: KubeClient;
-  readonly #advisor: FieldAdvisor;
   readonly #releases: WatchCache<Release>;
   readonly #deployments: WatchCache<Deployment>;
   readonly #replicaSets: WatchCache<ReplicaSet>;
@@ -41,7 +40,6 @@ export class WorkloadStore {
 
   constructor(client: KubeClient, log: Logger, onChange: (key: string) => void) {
     this.#client = client;
-    this.#advisor = new FieldAdvisor(client);
     const changed = (object: KubeObject): void => {
       onChange(keyOf(object));
     };
@@ -147,7 +145,7 @@ export class WorkloadStore {
   /** Gives the object as the write left it. */
   async perform(write: Write): Promise<KubeObject | undefined> {
     const result = await send(this.#client, write).catch((error: unknown) =>
-      this.#advisor.rethrow(write.object, error),
+      FieldAdvisor.of(this.#client).rethrow(write.object, error),
     );
     const { kind } = write.object;
     if (kind === DEPLOYMENTS.kind) replaceIn(this.#deployments, [], [result as Deployment]);

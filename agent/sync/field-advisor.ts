@@ -17,11 +17,19 @@ const MOST_SLIPS = 5;
 
 /** Finds the name that was meant when the API server rejects a field, in the schemas that it publishes. */
 export class FieldAdvisor {
+  static readonly #shared = new WeakMap<KubeClient, FieldAdvisor>();
   readonly #client: Pick<KubeClient, 'get'>;
   readonly #schemas = new Map<string, Promise<Fields>>();
 
   constructor(client: Pick<KubeClient, 'get'>) {
     this.#client = client;
+  }
+
+  /** One for each client, so that all its writers share the schemas. */
+  static of(client: KubeClient): FieldAdvisor {
+    const advisor = FieldAdvisor.#shared.get(client) ?? new FieldAdvisor(client);
+    FieldAdvisor.#shared.set(client, advisor);
+    return advisor;
   }
 
   /** The server's refusal, with a suggestion if there is one. */

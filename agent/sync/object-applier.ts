@@ -28,7 +28,6 @@ export class ObjectApplier {
   readonly #client: KubeClient;
   readonly #network: Network;
   readonly #discovery: Discovery;
-  readonly #advisor: FieldAdvisor;
   readonly #log: Logger;
   readonly #turns = new Turns();
   #entries = new Map<string, Entry>();
@@ -37,7 +36,6 @@ export class ObjectApplier {
     this.#client = client;
     this.#network = network;
     this.#discovery = new Discovery(client);
-    this.#advisor = new FieldAdvisor(client);
     this.#log = log;
   }
 
@@ -103,7 +101,7 @@ export class ObjectApplier {
       return undefined;
     } catch (error) {
       if (error instanceof ApiError && error.status !== 0)
-        return this.#advisor.explain(declared, error.message);
+        return FieldAdvisor.of(this.#client).explain(declared, error.message);
       throw error;
     }
   }

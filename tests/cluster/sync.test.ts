@@ -218,6 +218,9 @@ describe.concurrent('bad input', () => {
       'more/plain.yaml': toYaml(
         deploymentOf(scene.namespace, { name: 'plain', container: { imagePullPolicy: 'Rarely' } }),
       ),
+      'more/roomy.yaml': toYaml(
+        deploymentOf(scene.namespace, { name: 'roomy', container: { resources: { limts: {} } } }),
+      ),
       'more/secret.yaml': toYaml({
         apiVersion: 'v1',
         kind: 'Secret',
@@ -227,11 +230,12 @@ describe.concurrent('bad input', () => {
       }),
       'more/settings.yaml': configMap(scene, 'fine', { a: 'b' }),
     });
-    const status = await scene.agentReports({ counts: { errors: 5 } });
+    const status = await scene.agentReports({ counts: { errors: 6 } });
     expect(status.errors.map(({ file, message }) => `${file}: ${message}`)).toEqual([
       expect.stringMatching(/^more\/kind.yaml: .*does not serve Gadget/),
       expect.stringMatching(/^more\/misspelt.yaml: .*did you mean data for dta/),
       expect.stringMatching(/^more\/plain.yaml: .*Rarely/),
+      expect.stringMatching(/^more\/roomy.yaml: .*did you mean limits for limts/),
       expect.stringMatching(/^more\/secret.yaml: .*dockerconfigjson/),
       expect.stringMatching(/^web\/deployment.yaml: .*did you mean readOnlyRootFilesystem for/),
     ]);
