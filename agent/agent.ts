@@ -17,6 +17,7 @@ import { unservedCrd } from './install/install.js';
 import type { KubeClient } from './kube/client.js';
 import { Discovery } from './kube/discovery.js';
 import { NAMESPACES, objectPath } from './kube/resources.js';
+import { asLeader, type Term } from './leadership/as-leader.js';
 import { WorkloadController } from './release/controller.js';
 import { AgentStatusWriter } from './report/agent-status-writer.js';
 import { ObjectApplier } from './sync/object-applier.js';
@@ -44,10 +45,14 @@ export interface AgentOptions {
 /** How long the first sync may keep held workloads from being scaled. */
 const FIRST_SYNC_PATIENCE_MS = 5_000;
 
-/** Runs until `signal` aborts. Throws only if it cannot start. */
+/** Runs until `signal` aborts. Throws if it cannot start, or if another process takes over. */
 export async function runAgent(options: AgentOptions): Promise<void> {
+  await checkInstallation(options.client, options.namespace);
+  await asLeader(options, (term) => work({ ...options, ...term }));
+}
+
+async function work(options: AgentOptions & Term): Promise<void> {
   const { name, namespace, source, git, history, forge, rules, client, log, intervalMs, signal } = options;
-  await checkInstallation(client, namespace);
 
   const onProgress = (): void => {
     status.refresh();

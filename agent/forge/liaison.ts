@@ -21,6 +21,7 @@ export interface LiaisonOptions extends Office {
   log: Logger;
   intervalMs: number;
   planForks: boolean;
+  mayWrite: () => boolean;
   releases: () => Release[];
   fetched: () => Fetched | undefined;
   report: () => AgentReport | undefined;
@@ -116,6 +117,7 @@ export class Liaison {
 
   async #run(loop: Loop): Promise<number | undefined> {
     const { intervalMs, onFailureChange } = this.#options;
+    if (!this.#options.mayWrite()) return intervalMs;
     const earlier = this.#failures.get(loop);
     if (earlier && Date.now() < earlier.retryAt) return earlier.retryAt - Date.now();
     try {

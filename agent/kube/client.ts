@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type FailureStatus } from './api-error.js';
 import { Credentials } from './credentials.js';
 import { findCluster, type ClusterChoice } from './kubeconfig.js';
@@ -44,18 +45,41 @@ export async function connect(options: ConnectOptions = {}): Promise<KubeClient>
   if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
     throw new Error(`the kubeconfig's server "${server}" is not an http(s) URL`);
   }
-  return new KubeClient(server, await Credentials.load(access), options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  return new KubeClient(
+    server,
+    new Transport(new URL(server), await Credentials.load(access)),
+    options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+  );
 }
 
 export class KubeClient {
   readonly server: string;
   readonly #transport: Transport;
   readonly #timeoutMs: number;
+  readonly #mayWrite: (() => boolean) | undefined;
+  readonly #writes = new Set<Promise<unknown>>();
 
-  constructor(server: string, credentials: Credentials, timeoutMs: number) {
+  constructor(server: string, transport: Transport, timeoutMs: number, mayWrite?: () => boolean) {
     this.server = server;
-    this.#transport = new Transport(new URL(server), credentials);
+    this.#transport = transport;
     this.#timeoutMs = timeoutMs;
+    this.#mayWrite = mayWrite;
+  }
+
+  /** Over the same connections. */
+  withTimeout(timeoutMs: number): KubeClient {
+    return new KubeClient(this.server, this.#transport, timeoutMs, this.#mayWrite);
+  }
+
+  /** Over the same connections. `mayWrite` is asked right before each attempt at a write. */
+  fencedBy(mayWrite: () => boolean): KubeClient {
+    return new KubeClient(this.server, this.#transport, this.#timeoutMs, mayWrite);
+  }
+
+  /** Whether all of this client's writes that are under way come to an end in that time. */
+  writesEndWithin(milliseconds: number): Promise<boolean> {
+    const ended = Promise.allSettled(this.#writes).then(() => true);
+    return Promise.race([ended, sleep(milliseconds, false, { ref: false })]);
   }
 
   /** `undefined` means that the API server itself said "not found". */
@@ -130,7 +154,15 @@ export class KubeClient {
   }
 
   #request<T>(request: Omit<ApiRequest, 'timeoutMs'>): Promise<T> {
-    return this.#transport.exchange({ ...request, timeoutMs: this.#timeoutMs }, json) as Promise<T>;
+    const isWrite = request.method !== 'GET' && request.query?.dryRun === undefined;
+    const maySend = isWrite ? this.#mayWrite : undefined;
+    const answer = this.#transport.exchange(
+      { ...request, maySend, timeoutMs: this.#timeoutMs },
+      json,
+    ) as Promise<T>;
+    if (!isWrite) return answer;
+    this.#writes.add(answer);
+    return answer.finally(() => this.#writes.delete(answer));
   }
 }
 

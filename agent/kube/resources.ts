@@ -21,6 +21,7 @@ export const AUTOSCALERS = namespaced(
 );
 export const RELEASES = namespaced('gitweir.io/v1alpha1', 'Release', 'releases');
 export const AGENT_STATUSES = namespaced('gitweir.io/v1alpha1', 'AgentStatus', 'agentstatuses');
+export const LEASES = namespaced('coordination.k8s.io/v1', 'Lease', 'leases');
 export const NAMESPACES = clusterWide('v1', 'Namespace', 'namespaces');
 export const CRDS = clusterWide(
   'apiextensions.k8s.io/v1',

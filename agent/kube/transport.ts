@@ -17,6 +17,7 @@ export interface ApiRequest {
   /** Covers credentials, every attempt and the whole answer. */
   timeoutMs: number;
   signal?: AbortSignal;
+  maySend?: () => boolean;
 }
 
 /** Below the minute after which common load balancers drop an idle connection without a word. */
@@ -101,6 +102,8 @@ export class Transport {
   }
 
   #send(request: ApiRequest, identity: Identity, signal: AbortSignal): Promise<IncomingMessage> {
+    if (request.maySend?.() === false)
+      throw new ApiError(0, 'NotLeader', 'nothing is written until the Lease is renewed');
     const body = request.body && encode(request.body.value);
     const headers = {
       ...identity.headers,

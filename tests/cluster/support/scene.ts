@@ -148,8 +148,9 @@ export class Scene {
       .sort();
   }
 
-  writes() {
-    return this.lab.writesBy(this.user.username);
+  /** Without the renewals of its Lease. */
+  async writes() {
+    return (await this.lab.writesBy(this.user.username)).filter(({ resource }) => resource !== 'leases');
   }
 }
 
