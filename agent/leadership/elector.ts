@@ -59,7 +59,7 @@ export class Elector {
   /** Resolves to the rival that has taken over, or to undefined once `signal` aborts. An outage alone ends nothing. */
   async lead(signal: AbortSignal): Promise<string | undefined> {
     let failure: string | undefined;
-    for (await pause(RENEW_MS, signal); !signal.aborted; await pause(failure ? RETRY_MS : RENEW_MS, signal)) {
+    while (await pause(failure === undefined ? RENEW_MS : RETRY_MS, signal)) {
       try {
         const lease = failure === undefined ? this.#lease : await this.#read();
         if (this.#wasTaken(lease)) {
@@ -116,6 +116,7 @@ export class Elector {
   }
 }
 
-function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+/** Resolves to false if `signal` aborts first. */
+function pause(milliseconds: number, signal: AbortSignal): Promise<boolean> {
+  return sleep(milliseconds, true, { signal }).catch(() => false);
 }

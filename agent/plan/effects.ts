@@ -1,7 +1,8 @@
-import type { ApprovalSpec, Gate, ReleaseSpec } from '../../schemas/types/release.js';
+import type { ApprovalSpec, Gate, ReleaseSpec, Staging } from '../../schemas/types/release.js';
 import { selectorText } from '../kube/selector.js';
 import { isSet } from '../manifests/data.js';
 import { sameData } from '../manifests/digest.js';
+import { isGoverned } from '../release/decide.js';
 import type { WorkloadChange, WorkloadState } from './change-set.js';
 import { type PlannedStep, plannedSteps, stepsAwaitingApproval } from './steps.js';
 
@@ -36,6 +37,7 @@ export type Effect =
   | { type: 'update'; revision: string; recreate: boolean; stepsMayLinger: boolean }
   | { type: 'revert'; revision: string; stable: string }
   | { type: 'approve'; revision: string; step: number; stillWaiting: number[] }
+  | { type: 'staging'; staging: Staging }
   | { type: 'scale'; from: number; to: number }
   | {
       type: 'gate';
@@ -72,6 +74,7 @@ export function effectsOf(
   return [
     ...(before.withheld === undefined ? [] : [{ type: 'thawed' } as const]),
     ...(spec.revision === declared ? decisionEffects(situation) : revisionEffects(situation)),
+    ...stagingEffects(situation),
     ...(before.spec ? settingEffects(before.spec, spec, spec.revision === unfinished) : []),
   ];
 }
@@ -143,7 +146,7 @@ function settingEffects(before: ReleaseSpec, after: ReleaseSpec, midRelease: boo
   const gates = [
     ['Rollout', before.rollout, after.rollout],
     ['ReleasePolicy', before.policy, after.policy],
-    ['WorkloadSpread', before.subsets, after.subsets],
+    ['WorkloadSpread', spreadOf(before), spreadOf(after)],
   ] as const;
   for (const [kind, old, fresh] of gates) {
     if (sameData(old, fresh)) continue;
@@ -153,16 +156,22 @@ function settingEffects(before: ReleaseSpec, after: ReleaseSpec, midRelease: boo
   return effects;
 }
 
+function spreadOf({ subsets, spread }: ReleaseSpec): object | undefined {
+  return subsets.length > 0 ? { subsets, spread } : undefined;
+}
+
+function stagingEffects({ before, spec, declared }: Situation): Effect[] {
+  const matters =
+    !sameData(before.spec?.staging, spec.staging) || (spec.staging && spec.revision !== declared);
+  return before.spec && matters ? [{ type: 'staging', staging: spec.staging ?? {} }] : [];
+}
+
 function decides(
   approval: ApprovalSpec | undefined,
   decision: ApprovalSpec['decision'],
   revision: string,
 ): boolean {
   return approval?.decision === decision && approval.revision === revision;
-}
-
-function isGoverned({ rollout, subsets }: ReleaseSpec): boolean {
-  return rollout !== undefined || subsets.length > 0;
 }
 
 function selectorOf({ deployment }: ReleaseSpec): string {

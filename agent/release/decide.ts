@@ -70,10 +70,10 @@ export function decide(facts: Facts): Decision {
   const { release, deployment, anchor, network, setback, now } = facts;
   const { word, ledger: heard } = takeWord(facts);
   const found = deployment ? readCells(deployment, facts.replicaSets, heard.stable) : [];
-  const { ledger, cells } = followRestart(heard, annotateCells(found, heard, facts.pendingPods));
   const confirmed = 'revision' in word;
   const declared = confirmed ? word.deployment : release.spec.deployment;
-  const replicas = replicasOf(deployment ?? declared, ledger);
+  const replicas = replicasOf(deployment ?? declared, heard);
+  const { ledger, cells } = followRestart(heard, annotateCells(found, heard, facts.pendingPods), replicas);
   const halt = haltOf(facts, word, ledger);
   const scaling = confirmed && isAboutToScale(declared, deployment);
 

@@ -22,8 +22,8 @@ export class PodInquiry {
 
   remember({ status, cells }: Decision): void {
     if (status.phase === 'Healthy') this.#revisionOfCell.clear();
-    for (const { replicaSet, revision } of cells)
-      this.#revisionOfCell.set(replicaSet.metadata.uid ?? '', revision);
+    for (const { replicaSet, revision, outdated } of cells)
+      this.#revisionOfCell.set(replicaSet.metadata.uid ?? '', outdated ? '' : revision);
   }
 
   async oldPodsLeaving({ metadata, spec }: Release, { plan: { ledger } }: Decision): Promise<boolean> {

@@ -173,7 +173,7 @@ function fallbackWarnings({ fallbacks = [], probe }: Plan['ledger']): string[] {
     const next =
       probe?.subset === subset
         ? `trying ${probe.pods} more`
-        : `next try from ${toSeconds(Date.parse(probeAt))}`;
+        : `no new try before ${toSeconds(Date.parse(probeAt))}`;
     return `${subset} has room for only ${seats} of its pods, and later subsets hold the rest; ${next}`;
   });
 }

@@ -53,11 +53,12 @@ function fillInOrder(subsets: readonly Subset[], replicas: number): Shares {
   return shares;
 }
 
-/** Sainte-Laguë's method. Unlike largest remainders, it never takes a pod from a subset when the total grows. */
+/** Sainte-Laguë's method, below each quota rounded up. Unlike largest remainders, it moves no pod as the total grows. */
 function apportion(subsets: readonly Subset[], replicas: number): Shares {
   const claims = [...fillInOrder(subsets, 100)].map(([name, percent]) => ({ name, percent, pods: 0 }));
   for (let pod = 0; pod < replicas; pod += 1) {
-    const next = claims.reduce((best, claim) =>
+    const open = claims.filter((claim) => claim.pods * 100 < claim.percent * (pod + 1));
+    const next = open.reduce((best, claim) =>
       claim.percent * (2 * best.pods + 1) > best.percent * (2 * claim.pods + 1) ? claim : best,
     );
     next.pods += 1;

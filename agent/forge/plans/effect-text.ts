@@ -1,3 +1,4 @@
+import type { Staging } from '../../../schemas/types/release.js';
 import type { Effect } from '../../plan/effects.js';
 import { code } from '../markdown.js';
 import { awaitingText, releaseText } from './release-text.js';
@@ -42,6 +43,8 @@ export function effectText(effect: Effect): string {
       return `**Replaces the unfinished release** of ${code(effect.revision)}, whose pods go.`;
     case 'revert':
       return `**Cancels the release** of ${code(effect.revision)} and rolls back to the stable revision ${code(effect.stable)}, with no approval.`;
+    case 'staging':
+      return stagingText(effect.staging);
     case 'rollback':
       return `**Rolls back** to revision ${code(effect.revision)}, which was promoted before the stable one, with no steps and no approval.`;
     case 'approve': {
@@ -83,4 +86,11 @@ function updateText({ revision, recreate, stepsMayLinger }: Extract<Effect, { ty
   const how = recreate ? '**Stops all pods, then starts new ones** at' : '**Starts a rolling update** to';
   const proviso = stepsMayLinger ? ', unless the steps of a removed Rollout are still in force' : '';
   return `${how} revision ${code(revision)}. It has no Rollout, so nothing waits for an approval${proviso}.`;
+}
+
+function stagingText({ partition, paused }: Staging): string {
+  if (paused) return '**The CloneSet is paused**: no more pods are updated.';
+  return partition === undefined
+    ? '**Nothing in the CloneSet holds an update back any more**: no partition, and no pause.'
+    : `**The CloneSet's partition** keeps ${code(String(partition))} of its pods at the stable revision, and lets the rest be updated.`;
 }

@@ -13,6 +13,8 @@ export interface Allowance {
   pods: number;
   /** Not even surge may add to `pods`. */
   capped: boolean;
+  /** No new pod may start, so one that goes is lost to the release. */
+  frozen?: boolean;
 }
 
 export interface Allowances {
@@ -42,7 +44,8 @@ export function allowancesOf(
     const assured = waits ? 0 : podsAt(Math.min(run.step, firstUnapprovedStep(run)));
     const capped =
       waits || withdrawn || keptOld !== undefined || (stepOf(run)?.replicas ?? '100%') !== '100%';
-    return { target, capped, pods: Math.min(podsAt(run.step), Math.max(existing, assured)) };
+    const pods = Math.min(podsAt(run.step), Math.max(existing, assured));
+    return { target, capped, pods, frozen: assured < pods };
   };
   const ofStep = (step: number): number => stepSize(gate, step, replicas);
   const allAtPromotion = (before: (step: number) => number) => (step: number) =>

@@ -126,7 +126,9 @@ function withoutOverlap(plan: Plan, { budget, cells, oldPodsLeaving = true }: Si
   const { run, stable, traffic } = plan.ledger;
   if (!budget.recreate || run?.gate || traffic) return plan;
   const revision = (routedRun(plan.ledger)?.target ?? stable)?.id;
-  const outgoing = cells.filter((cell) => cell.revision !== revision && footprint(cell) > 0);
+  const outgoing = cells.filter(
+    (cell) => (cell.revision !== revision || cell.outdated) && footprint(cell) > 0,
+  );
   if (outgoing.length > 0) {
     return { ...plan, resizes: outgoing.filter(({ size }) => size > 0).map((cell) => ({ cell, size: 0 })) };
   }

@@ -59,11 +59,16 @@ function shrink({ rows, limits, stableRevision, allowance, serving }: Table): Re
     .reverse()
     .filter(({ cell }) => isSettled(cell));
 
+  // New pods that are being moved may carry most of the traffic, so the budget holds for them alone too.
+  const pace = Math.max(1, sum(rows, ({ wanted }) => wanted) - limits.minAvailable);
+  const fewestNewPods = allowance?.capped ? allowance.pods - pace : 0;
+
   const remove = (cell: Cell, most: number): void => {
     const own = rows.filter((row) => row.cell.revision === cell.revision);
     const spare = Math.min(
       available(rows) - limits.minAvailable,
       serving.includes(cell.revision) ? available(own) - 1 : Infinity,
+      cell.revision === allowance?.target.id ? available(own) - fewestNewPods : Infinity,
     );
     const mustStay = availableAt(cell, sizeOf(cell)) - Math.max(0, spare);
     const smallest = mustStay > 0 ? mustStay + cell.ready - cell.available : 0;

@@ -64,7 +64,9 @@ function sizeReplicas(
   { allowance, routed }: { allowance?: Allowance; routed?: string },
 ): Sizing {
   const keepsStablePod = replicas > 0 && needsStablePod(ledger);
+  const budgeted = limitsOf(budget, replicas);
   const rows = layOut({
+    relief: budgeted.minAvailable < replicas ? 0 : 1,
     replicas,
     apportioning: { ...spread, fallbacks: ledger.fallbacks },
     stable,
@@ -73,7 +75,6 @@ function sizeReplicas(
     cells,
   });
   if (ledger.run?.stableIsDown) standIn(rows, stable.id, ledger.run.target.id);
-  const budgeted = limitsOf(budget, replicas);
   const limits = keepsStablePod ? withRoomForStablePod(budgeted, rows, stable.id, replicas) : budgeted;
   const serving = [keepsStablePod ? stable.id : undefined, routed];
   return { rows, resizes: planResizes({ rows, limits, allowance, serving, stableRevision: stable.id }) };
@@ -82,7 +83,7 @@ function sizeReplicas(
 /** Without an allowance, the pods stay for as long as requests are routed to them. */
 function sizeBeside(
   { fallbacks }: Ledger,
-  { spread, replicas, cells }: Workload,
+  { budget, spread, replicas, cells }: Workload,
   allowance: Allowances['beside'],
   routed: string | undefined,
 ): Sizing {
@@ -93,7 +94,11 @@ function sizeBeside(
   const others = sum(rows, ({ cell }) =>
     allowance && cell.revision !== allowance.target.id ? footprint(cell) : 0,
   );
-  const limits = { surge: others, maxPods: sum(rows, ({ wanted }) => wanted) + others, minAvailable: 0 };
+  const wanted = sum(rows, (row) => row.wanted);
+  // Pods that are only being moved may carry much of the traffic, so they go at the budget's pace.
+  const isMoving = others === 0 && rows.some((row) => row.wanted > row.cell.size);
+  const pace = Math.max(1, wanted - limitsOf(budget, wanted).minAvailable);
+  const limits = { surge: others, maxPods: wanted + others, minAvailable: isMoving ? wanted - pace : 0 };
   const resizes = planResizes({ rows, limits, allowance, serving: [routed], stableRevision: '' });
   return { rows: rows.map((row) => ({ ...row, beside: true })), resizes };
 }

@@ -2,6 +2,7 @@ import type { Pin, Route, Run, Traffic } from '../../../schemas/types/release.js
 import { sameData } from '../../manifests/digest.js';
 import { sum } from '../amount.js';
 import { POD_TEMPLATE_HASH_LABEL } from '../custody/marks.js';
+import { stepSize } from '../step-size.js';
 import { availableIn, type Cell, footprint, hashOf } from './cell.js';
 import { gateOf, isWithdrawn, routeOf, stepOf } from './stage.js';
 import { isInPlace } from './steps.js';
@@ -122,14 +123,16 @@ function switchOver(run: Run, traffic: Traffic, { cells }: Outlook): Traffic {
   return wantsPin && !pinned.route ? pinned : undo(pinned, true);
 }
 
-/** A route needs ready pods behind it, and not only such as are about to be moved. */
-function canServe(run: Run, traffic: Traffic, { rows, network }: Outlook): boolean {
+/** A route needs ready pods behind it. Several can be moved in turn, but not a single one. */
+function canServe(run: Run, traffic: Traffic, { rows, network, replicas }: Outlook): boolean {
   const extra = gateOf(run).style === 'Canary';
   const own = rows.filter(({ cell }) => cell.revision === run.target.id && cell.extra === extra);
-  return (
-    own.some(({ cell, wanted }) => Math.min(wanted, cell.size, cell.ready) > 0) &&
-    network.canaryHasEndpoints(traffic)
-  );
+  const stays = own.some(({ cell, wanted }) => Math.min(wanted, cell.size, cell.ready) > 0);
+  const takesTurns =
+    stepSize(gateOf(run), run.step, replicas) > 1 &&
+    own.some(({ wanted }) => wanted > 0) &&
+    own.some(({ cell }) => Math.min(cell.size, cell.ready) > 0);
+  return (stays || takesTurns) && network.canaryHasEndpoints(traffic);
 }
 
 function canaryLabelsOf(run: Run, cells: Cell[]): Traffic['canaryLabels'] {

@@ -23,10 +23,13 @@ export interface Layout {
   cells: Cell[];
   /** One stable pod stays even when all replicas are new. */
   keepsStablePod: boolean;
+  /** Stable pods that stand in while new ones are moved, where the budget lets none be missing. */
+  relief: number;
 }
 
 /** Says how many pods every cell should have. The wanted counts add up to the replica count. */
-export function layOut({ replicas, apportioning, stable, allowance, cells, keepsStablePod }: Layout): Row[] {
+export function layOut(layout: Layout): Row[] {
+  const { replicas, apportioning, stable, allowance, cells, keepsStablePod, relief } = layout;
   const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
   const stableShares = sharesOf(stable.subsets, replicas, apportioning);
   if (!allowance) {
@@ -34,10 +37,9 @@ export function layOut({ replicas, apportioning, stable, allowance, cells, keeps
     return rows;
   }
   const newShares = sharesOf(allowance.target.subsets, replicas, apportioning);
-  const newPods = placeNewPods(allowance, newShares, cells);
+  const newPods = seatNewPods(rows, allowance, newShares, { relief });
   const stablePods = remainingStablePods(stableShares, newShares, newPods);
   want(rows, stable, stablePods);
-  want(rows, allowance.target, newPods);
   if (keepsStablePod && replicas > 0 && sum(stablePods.values(), Number) === 0) {
     const last = rows.filter(({ cell }) => cell.revision === stable.id && cell.size > 0);
     const kept = last.find(({ cell }) => cell.available > 0) ?? last[0];
@@ -49,12 +51,11 @@ export function layOut({ replicas, apportioning, stable, allowance, cells, keeps
 
 /** The same for the pods of a canary or blue-green step, which are dealt to the subsets like any others. */
 export function layOutBeside(
-  { target, pods, extra }: Allowance & { extra: boolean },
+  allowance: Allowance & { extra: boolean },
   { replicas, apportioning, cells }: Pick<Layout, 'replicas' | 'apportioning' | 'cells'>,
 ): Row[] {
   const rows: Row[] = cells.map((cell) => ({ cell, wanted: 0 }));
-  const shares = sharesOf(target.subsets, replicas, apportioning);
-  want(rows, target, dealNewPods(shares, pods, runningPods(target, shares, cells, extra)), extra);
+  seatNewPods(rows, allowance, sharesOf(allowance.target.subsets, replicas, apportioning), allowance);
   return rows;
 }
 
@@ -75,17 +76,51 @@ export function isExact(rows: Row[]): boolean {
   return rows.every(({ cell, wanted }) => cell.observed && cell.size === wanted && cell.pods === wanted);
 }
 
-function placeNewPods({ target, pods, capped }: Allowance, shares: Shares, cells: Cell[]): Shares {
-  const running = runningPods(target, shares, cells, false);
-  const dealt = dealNewPods(shares, pods, running);
-  if (!capped) return dealt;
+/** Fills in the new revision's rows, and gives its pods by subset. */
+function seatNewPods(
+  rows: Row[],
+  allowance: Allowance,
+  shares: Shares,
+  { extra = false, relief = 0 }: { extra?: boolean; relief?: number },
+): Shares {
+  const { target, pods, capped, frozen } = allowance;
+  const own = rows.filter(({ cell }) => cell.revision === target.id && cell.extra === extra);
+  if (frozen) return keepSeats(own, shares, pods);
 
-  // A misplaced new pod uses up the allowance that its own replacement needs. A stable pod relieves it first.
-  const staying: Shares = new Map(
-    [...dealt].map(([name, count]) => [name, Math.min(count, running.get(name) ?? 0)]),
+  const running = runningPods(
+    target,
+    shares,
+    own.map(({ cell }) => cell),
+    extra,
   );
-  const existing = sum(cells, (cell) => (cell.revision === target.id ? cell.size : 0));
-  return existing > sum(staying.values(), Number) ? staying : dealt;
+  const placed = sum(shares, ([name, share]) => Math.min(share, running.get(name) ?? 0));
+  const misplaced =
+    Math.min(
+      pods,
+      sum(own, ({ cell }) => cell.size),
+    ) - placed;
+  // A misplaced new pod uses up the allowance that its own replacement needs, so it has to go first.
+  const dealt = dealNewPods(shares, pods - (capped ? Math.max(0, Math.min(misplaced, relief)) : 0), running);
+  want(rows, target, dealt, extra);
+  return dealt;
+}
+
+/** A restart or an edited placement waits. Only pods that their subset has no seat for go. */
+function keepSeats(own: Row[], shares: Shares, pods: number): Shares {
+  const rowsIn = (subset: string): Row[] => own.filter(({ cell }) => cell.subset === subset);
+  const running: Shares = new Map(
+    [...shares.keys()].map((name) => [name, sum(rowsIn(name), ({ cell }) => cell.size)]),
+  );
+  const kept: Shares = new Map();
+  for (const [subset, seats] of dealNewPods(shares, pods, running)) {
+    let left = seats;
+    for (const row of rowsIn(subset)) {
+      row.wanted = Math.min(left, row.cell.size);
+      left -= row.wanted;
+    }
+    kept.set(subset, seats - left);
+  }
+  return kept;
 }
 
 function runningPods(revision: Revision, shares: Shares, cells: Cell[], extra: boolean): Shares {

@@ -10,14 +10,25 @@ import {
   subsetsThatMayFallBack,
   withoutStuckPods,
 } from './fallback.js';
-import { endProbe, hideProbe, isCalm, probedCell, probeDeadline, provenBy, startProbe } from './probe.js';
+import {
+  endProbe,
+  hideProbe,
+  isCalm,
+  leavesProbeAlone,
+  probedCell,
+  probeDeadline,
+  provenBy,
+  startProbe,
+} from './probe.js';
 
 /** Plans a release. Under an adaptive spread it also moves pods out of a subset that has no room, and back. */
-export function planAdaptively(before: Ledger, situation: Situation): Plan {
-  const { spread, cells, now } = situation;
+export function planAdaptively(before: Ledger, given: Situation): Plan {
+  const { spread, cells, now, deadlineSeconds } = given;
   if (!spread?.rescheduleSeconds)
-    return planRelease({ ...before, fallbacks: undefined, probe: undefined }, situation);
+    return planRelease({ ...before, fallbacks: undefined, probe: undefined }, given);
 
+  // A pod may get its node at the last moment, and needs its time to start after that.
+  const situation = { ...given, deadlineSeconds: deadlineSeconds + spread.rescheduleSeconds };
   const clock = { now, patienceMs: spread.rescheduleSeconds * 1000 };
   const { probe } = before;
   if (!probe) return withoutProbe(before, situation, clock);
@@ -27,13 +38,13 @@ export function planAdaptively(before: Ledger, situation: Situation): Plan {
   return plan ?? withoutProbe(endProbe(before, cells, isOverdue, clock), situation, clock);
 }
 
-/** Undefined if anything else needs to move, to which a probe gives way. */
+/** Undefined if the probe has to give way. */
 function aroundProbe(probe: Probe, before: Ledger, situation: Situation, clock: Clock): Plan | undefined {
   const ledger = updated(before, situation);
   const plan = planRelease(ledger, { ...situation, cells: hideProbe(probe, situation.cells) });
   const fallback = ledger.fallbacks?.find(({ subset }) => subset === probe.subset);
   const isUnchanged = fallback !== undefined && before.fallbacks?.includes(fallback) === true;
-  if (!isUnchanged || !isCalm(plan) || plan.ledger.stable?.id !== probe.revision) return undefined;
+  if (!isUnchanged || !leavesProbeAlone(probe, plan)) return undefined;
   return withProbe(probe, plan, situation, clock);
 }
 
@@ -41,14 +52,7 @@ function withoutProbe(before: Ledger, situation: Situation, clock: Clock): Plan 
   const ledger = updated(before, situation);
   const { fallbacks = [] } = ledger;
   const subsets = subsetsThatMayFallBack(ledger);
-  // However long a pod is given to find a node, the release is not aborted for that.
-  const mayFallBack = situation.cells.some(
-    ({ subset, unschedulable }) => unschedulable?.length && subsets.some(({ name }) => name === subset),
-  );
-  const patient = mayFallBack
-    ? { ...situation, deadlineSeconds: situation.deadlineSeconds + clock.patienceMs / 1000 }
-    : situation;
-  const first = planRelease(ledger, patient);
+  const first = planRelease(ledger, situation);
 
   const due = subsets.map((subset) => ({ subset, at: dueAt(subset, first.rows, fallbacks, clock) }));
   const fresh = due.flatMap(({ subset, at }) => {
@@ -58,7 +62,7 @@ function withoutProbe(before: Ledger, situation: Situation, clock: Clock): Plan 
   });
   const kept = fallbacks.filter(({ subset }) => !fresh.some((other) => other.subset === subset));
   const plan =
-    fresh.length > 0 ? planRelease(withFreshDeadline(ledger, [...kept, ...fresh]), patient) : first;
+    fresh.length > 0 ? planRelease(withFreshDeadline(ledger, [...kept, ...fresh]), situation) : first;
 
   const times = due.map(({ at }) => at).filter((at) => at > clock.now && Number.isFinite(at));
   const resizes = withoutStuckPods(plan, plan.ledger.fallbacks ?? []);
@@ -84,7 +88,10 @@ function withProbe(probe: Probe, plan: Plan, situation: Situation, clock: Clock)
   return {
     ...plan,
     ledger: { ...plan.ledger, probe },
-    resizes: cell.size === base + pods || !cell.observed ? [] : [{ cell, size: base + pods }],
+    resizes: [
+      ...plan.resizes,
+      ...(cell.size === base + pods || !cell.observed ? [] : [{ cell, size: base + pods }]),
+    ],
     wakeAt: earliest(plan.wakeAt, probeDeadline(probe, situation, clock)),
   };
 }

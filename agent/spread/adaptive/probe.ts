@@ -5,14 +5,37 @@ import type { Plan, Situation } from '../../release/planner/plan.js';
 import { sizeCells } from '../../release/planner/sizing.js';
 import { timeText } from '../../release/planner/stage.js';
 import { isExact, type Row } from '../../release/planner/table.js';
-import { type Clock, latestOf, nextProbeAt, toGiveUpOn } from './fallback.js';
+import { type Clock, latestOf, nextProbeAt, subsetsThatMayFallBack, toGiveUpOn } from './fallback.js';
 
 // A probe's pods are hidden from the planner until they are available. So a probe holds up no step, and the
 // planner then finds a pod too many and retires a fallback pod, with its replacement already serving.
 
-/** Nothing but a probe has any pod to move, and none is missing. */
-export function isCalm({ rows, resizes }: Plan): boolean {
-  return resizes.length === 0 && isExact(rows) && rows.every(({ cell }) => cell.available === cell.size);
+/** No pod is to be moved. Some may be missing: when the later subsets are full too, a probe is all that can help. */
+export function isCalm(plan: Plan): boolean {
+  return plan.resizes.length === 0 && isExact(plan.rows) && !mayFallBack(plan);
+}
+
+/** Outside a release the other cells may change, or an autoscaler would keep every probe from getting its node. */
+export function leavesProbeAlone(probe: Probe, plan: Plan): boolean {
+  const cell = probedCell(
+    probe,
+    plan.rows.map((row) => row.cell),
+  );
+  const wanted = plan.rows.find((row) => row.cell === cell)?.wanted ?? 0;
+  const isUntouched =
+    wanted === probe.base &&
+    (cell?.available ?? 0) === probe.base &&
+    !plan.resizes.some((resize) => resize.cell === cell);
+  return (
+    isUntouched &&
+    plan.ledger.stable?.id === probe.revision &&
+    (plan.ledger.run ? isCalm(plan) : !mayFallBack(plan))
+  );
+}
+
+function mayFallBack({ ledger, rows }: Plan): boolean {
+  const names = subsetsThatMayFallBack(ledger).map(({ name }) => name);
+  return rows.some(({ cell }) => names.includes(cell.subset) && cell.unschedulable?.length);
 }
 
 export function probedCell<T extends Cell>({ revision, placement }: Probe, cells: T[]): T | undefined {
@@ -48,10 +71,10 @@ export function probeDeadline(
   { patienceMs }: Clock,
 ): number {
   const isStuck = (probedCell(probe, cells)?.unschedulable?.length ?? 0) > 0;
-  return Date.parse(probe.startedAt) + patienceMs + (isStuck ? 0 : deadlineSeconds * 1000);
+  return Date.parse(probe.startedAt) + (isStuck ? patienceMs : deadlineSeconds * 1000);
 }
 
-/** Gives the subset the seats that the probe has proven. `failed` puts off the next one. */
+/** Gives the subset the seats that the probe has proven. Only one that `failed` puts off the next. */
 export function endProbe(ledger: Ledger, cells: Cell[], failed: boolean, clock: Clock): Ledger {
   const { probe, fallbacks = [], ...rest } = ledger;
   if (!probe) return ledger;
@@ -70,7 +93,7 @@ export function endProbe(ledger: Ledger, cells: Cell[], failed: boolean, clock: 
       failures,
       givenUpOn,
       nextPods: undefined,
-      probeAt: nextProbeAt(failures, clock),
+      probeAt: failed ? nextProbeAt(failures, clock) : fallback.probeAt,
     };
   };
   return { ...rest, fallbacks: fallbacks.map((each) => (each.subset === probe.subset ? after(each) : each)) };
@@ -87,7 +110,8 @@ export function startProbe(
   situation: Situation,
 ): Probe | undefined {
   const { stable, fallbacks = [] } = ledger;
-  if (!stable) return undefined;
+  // Recreate is how a single pod is kept from ever running twice.
+  if (!stable || (situation.budget.recreate && situation.replicas === 1)) return undefined;
   const most = Math.min(
     fallback.nextPods ?? 1,
     Math.max(1, limitsOf(situation.budget, situation.replicas).surge),
@@ -101,7 +125,7 @@ export function startProbe(
     ({ cell, wanted }) => cell.revision !== stable.id && wanted !== cell.size,
   );
   const base = rows.find(isTried)?.wanted ?? 0;
-  if (!row || row.wanted <= base || movesNewPods) return undefined;
+  if (!row || row.wanted <= base || row.cell.available < base || movesNewPods) return undefined;
   const { subset, revision, placement } = row.cell;
   return { subset, revision, placement, base, pods: row.wanted - base, startedAt: timeText(situation.now) };
 }

@@ -80,7 +80,7 @@ export class Simulation {
     const revision = { id: git.revision, template: { spec: { image: git.revision } }, subsets: git.subsets };
     const before = this.ledger;
     const heard = takeIntent(before, { revision, rollout: git.rollout, approval: git.approval });
-    const { ledger, cells } = followRestart(heard, this.cluster.cells());
+    const { ledger, cells } = followRestart(heard, this.cluster.cells(), replicas);
     const network = {
       shows: (traffic) => this.proxies.shows(traffic),
       canaryHasEndpoints: ({ revision }) =>
@@ -298,7 +298,7 @@ export class Simulation {
     this.checkLayout();
     const unrestarted = this.plan.rows.filter(({ cell }) => cell.outdated).map(({ cell }) => cell.size);
     ok(
-      total(unrestarted) <= (this.ledger.traffic ? 1 : 0),
+      this.plan.wait?.step < run?.step || total(unrestarted) <= (this.ledger.traffic ? 1 : 0),
       'a restart leaves more than the pinned stable pod',
     );
     if (!run || this.replicas === 0) return;

@@ -218,6 +218,102 @@ describe('an adaptive spread', () => {
     expect(after(workload, wait(300))).toEqual({ spot: 1, common: 6 });
     expect(workload.plan.wait).toEqual({ for: 'Approval', step: 1 });
     after(workload, { type: 'approve', step: 1 });
-    expect(revisionsOf(workload)).toEqual({ v1: 2, v2: 4 });
+    expect(workload.plan.wait).toEqual({ for: 'Approval', step: 2 });
+  });
+});
+
+describe('moving new pods', () => {
+  const restart = { type: 'restart' };
+  const tolerant = (workload) => ({
+    type: 'editSpread',
+    subsets: workload.git.subsets.map((subset) => ({ ...subset, tolerations: [{ operator: 'Exists' }] })),
+  });
+
+  /** The fewest available pods of v2 on the way. */
+  function lowPoint(workload, action) {
+    workload.act(action);
+    let fewest = Infinity;
+    for (let rounds = 0; rounds < 100; rounds += 1) {
+      workload.round();
+      fewest = Math.min(
+        fewest,
+        workload.cluster.staysAvailable(({ revision }) => revision === 'v2'),
+      );
+    }
+    return fewest;
+  }
+
+  test.each([surge(1), surge(0, 1)])(
+    'does not take a partition back to the stable revision, with %j',
+    (budget) => {
+      const workload = running(10, { a: 2, b: 8 }, { budget, staging: { partition: 1 } });
+      after(workload, commit('v2'));
+      const pods = podsOf(workload);
+      expect(lowPoint(workload, restart)).toBe(8);
+      expect(survivorsOf(pods, workload)).toBe(0);
+      expect(revisionsOf(workload)).toEqual({ v1: 1, v2: 9 });
+    },
+  );
+
+  test.each(['BlueGreen', 'Canary', 'Partition'])(
+    'keeps the route of a %s step, and the pods behind it',
+    (style) => {
+      const steps = [{ replicas: 8, pause: 'Approval', route: { weight: 80 } }];
+      const rollout = { name: 'web', style, steps, routings: [{ service: 'web', gracePeriodSeconds: 3 }] };
+      const workload = running(10, { a: 2, b: 8 }, { rollout });
+      after(workload, commit('v2'));
+      const pods = podsOf(workload);
+      expect(lowPoint(workload, tolerant(workload))).toBe(7);
+      expect(workload.ledger.traffic.route.weight).toBe(80);
+      expect(survivorsOf(pods, workload)).toBe(0);
+    },
+  );
+
+  test('waits while none could be started in their place', () => {
+    const steps = [1, 6].map((replicas) => ({ replicas, pause: 'Approval' }));
+    const workload = running(10, { a: 2, b: 8 }, { rollout: { name: 'web', steps } });
+    after(workload, commit('v2'), { type: 'approve', step: 1 });
+    after(workload, { type: 'withdraw' }, restart);
+    expect(revisionsOf(workload)).toEqual({ v1: 4, v2: 6 });
+  });
+});
+
+describe('an adaptive spread under strain', () => {
+  const spot = (replicas, rescheduleSeconds, options) =>
+    running(replicas, { spot: 8, common: undefined }, { spread: { rescheduleSeconds }, ...options });
+
+  test('returns although the fallback is full too', () => {
+    const workload = spot(10, 30);
+    after(workload, room('common', 4), room('spot', 0));
+    after(workload, wait(31));
+    expect(after(workload, room('spot', 8), wait(30))).toEqual({ spot: 8, common: 2 });
+  });
+
+  test('does not abort a canary whose node comes after the progress deadline', () => {
+    const workload = spot(10, 900, { rollout: { name: 'web', steps: [{ replicas: 1, pause: 'Approval' }] } });
+    after(workload, room('spot', 8), commit('v2'));
+    after(workload, wait(700));
+    workload.act(room('spot', 9));
+    for (const pod of workload.cluster.pods()) workload.cluster.schedule(pod);
+    after(workload);
+    expect(workload.plan.wait).toEqual({ for: 'Approval', step: 1 });
+  });
+
+  test('keeps its probe waiting for a node while an autoscaler works', () => {
+    const workload = spot(10, 300);
+    after(workload, room('spot', 0));
+    after(workload, wait(301));
+    after(workload, wait(300));
+    const { probe } = workload.ledger;
+    expect(after(workload, wait(120), scale(11))).toEqual({ spot: 1, common: 11 });
+    expect(after(workload, wait(120), scale(10))).toEqual({ spot: 1, common: 10 });
+    expect(workload.ledger.probe).toEqual(probe);
+  });
+
+  test('never runs a single pod twice under Recreate', () => {
+    const workload = spot(1, 30, { budget: { ...surge(0, 1), recreate: true } });
+    after(workload, room('spot', 0));
+    after(workload, wait(31));
+    expect(after(workload, wait(1000))).toEqual({ common: 1 });
   });
 });

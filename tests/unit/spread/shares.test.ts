@@ -77,6 +77,7 @@ describe('even rounding', () => {
     [['34%', '33%', '33%'], 4, [2, 1, 1]],
     [['34%', '33%', '33%'], 100, [34, 33, 33]],
     [['20%', '80%'], 11, [2, 9]],
+    [['70%', '10%', '10%', '10%'], 4, [3, 1, 0, 0]],
     [['0%', '25%', undefined], 8, [0, 2, 6]],
   ])('shares %j of %i pods as %j', (quotas, replicas, expected) => {
     expect(evenly(quotas, replicas)).toEqual(expected);
