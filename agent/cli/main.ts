@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { abortCommand } from './abort.js';
 import { approveCommand } from './approve.js';
+import { diffCommand } from './diff.js';
 import { readFlagsFromEnvironment } from './environment.js';
 import { installCommand } from './install.js';
 import { InvalidInput } from './invalid-input.js';
@@ -25,6 +26,7 @@ const commands = [
   runCommand,
   validateCommand,
   renderCommand,
+  diffCommand,
   statusCommand,
   approveCommand,
   abortCommand,

@@ -13,6 +13,7 @@ import { rulesOf, withForgeOptions } from './forge-options.js';
 interface RunOptions extends ClusterOptions, ConnectionFlags {
   interval: number;
   listen?: ListenAddress;
+  dryRun?: boolean;
   name: string;
   namespace: string;
 }
@@ -35,6 +36,7 @@ export function runCommand(): Command {
     .option('--name <name>', "the agent's name, unique in the cluster", dnsLabel, 'default')
     .addOption(namespaceOption())
     .option('--prometheus-url <url>', "where a ReleasePolicy's checks are read")
+    .option('--dry-run', 'only log what each commit would change')
     .option('--listen <host:port>', 'serve POST /webhook here', listenAddress)
     .addHelpText(
       'after',
@@ -49,8 +51,9 @@ export function runCommand(): Command {
 
 async function run(options: RunOptions): Promise<void> {
   // Loaded here, so that the offline commands start without them.
-  const [{ runAgent }, { openConnections }, { pino }] = await Promise.all([
+  const [{ runAgent }, { dryRun }, { openConnections }, { pino }] = await Promise.all([
     import('../agent.js'),
+    import('../diff/dry-run.js'),
     import('./connections.js'),
     import('pino'),
   ]);
@@ -79,7 +82,7 @@ async function run(options: RunOptions): Promise<void> {
       source: { repo, branch, path },
     };
     await withCluster(options, (client) =>
-      runAgent({
+      (options.dryRun ? dryRun : runAgent)({
         ...settings,
         ...connections,
         intervalMs: options.interval,

@@ -11,6 +11,8 @@ import { digest } from '../manifests/digest.js';
 import { isRoutable, type Network } from '../traffic/network.js';
 import { identityOf } from '../traffic/overlay.js';
 import { FieldAdvisor } from './field-advisor.js';
+import { inParallel } from './in-parallel.js';
+import { inDefaultNamespace, placed } from './placed.js';
 import { definesKindOf, inStages } from './stages.js';
 
 interface Entry extends DeclaredObject {
@@ -19,7 +21,6 @@ interface Entry extends DeclaredObject {
   refusal?: string;
 }
 
-const PARALLEL_APPLIES = 8;
 const NEW_CRD_ATTEMPTS = 20;
 const NEW_CRD_POLL_MS = 250;
 
@@ -92,9 +93,7 @@ export class ObjectApplier {
     try {
       const resource = await this.#resourceOf(declared, batch);
       if (!resource) return `the cluster does not serve ${declared.kind} in ${declared.apiVersion}`;
-      const object = resource.namespaced
-        ? inDefaultNamespace(declared)
-        : { ...declared, metadata: { ...declared.metadata, namespace: undefined } };
+      const object = placed(declared, resource);
       await (isRoutable(object)
         ? this.#network.declare(object)
         : this.#client.apply(objectPath(resource, object.metadata), object));
@@ -116,18 +115,4 @@ export class ObjectApplier {
       await sleep(NEW_CRD_POLL_MS);
     }
   }
-}
-
-function inDefaultNamespace(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, namespace: object.metadata.namespace ?? 'default' } };
-}
-
-/** On a failure it still waits for the other calls, so that nothing goes on behind the caller's back. */
-async function inParallel<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
-  const shared = items.values();
-  const workers = Array.from({ length: PARALLEL_APPLIES }, async () => {
-    for (const item of shared) await work(item);
-  });
-  await Promise.allSettled(workers);
-  await Promise.all(workers);
 }

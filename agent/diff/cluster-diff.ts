@@ -1,0 +1,112 @@
+import type { Release } from '../../schemas/types/release.js';
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import { Discovery } from '../kube/discovery.js';
+import { keyOf, type KubeObject } from '../kube/objects.js';
+import { collectionPath, objectPath, RELEASES } from '../kube/resources.js';
+import type { Declaration, Origin, Problem } from '../manifests/declaration.js';
+import type { Effect } from '../plan/effects.js';
+import { inParallel } from '../sync/in-parallel.js';
+import { placed } from '../sync/placed.js';
+import { definesKindOf } from '../sync/stages.js';
+import { isRoutable } from '../traffic/network.js';
+import { overlaid } from '../traffic/overlay.js';
+import { concealedDiff, objectDiff } from './object-diff.js';
+import { workloadDiff } from './workload-diff.js';
+
+export interface Difference {
+  /** `Kind namespace/name` */
+  title: string;
+  origin: Origin;
+  /** With the values of Secrets hidden. */
+  lines: string[];
+  effects: Effect[];
+}
+
+export interface ClusterDiff {
+  differences: Difference[];
+  /** What the cluster would reject. */
+  problems: Problem[];
+}
+
+interface Comparison extends Pick<Difference, 'title' | 'origin'> {
+  compare: () => Promise<Pick<Difference, 'lines' | 'effects'>>;
+}
+
+/** What a sync of this declaration would change, found by reads and dry runs alone. Throws if the cluster is away. */
+export async function clusterDiff(
+  client: KubeClient,
+  { objects, workloads }: Declaration,
+): Promise<ClusterDiff> {
+  const releases = await releasesIn(client);
+  const discovery = new Discovery(client);
+
+  async function linesFor(declared: KubeObject): Promise<string[]> {
+    const resource = await discovery.resolve(declared.apiVersion, declared.kind);
+    if (!resource) {
+      if (objects.some(({ object }) => definesKindOf(object, declared)))
+        return concealedDiff(undefined, declared);
+      throw new ApiError(
+        404,
+        'NotFound',
+        `the cluster does not serve ${declared.kind} in ${declared.apiVersion}`,
+      );
+    }
+    const object = placed(declared, resource);
+    const live = await client.get(objectPath(resource, object.metadata));
+    return objectDiff(client, resource, isRoutable(object) ? underOverlay(object, releases) : object, live);
+  }
+
+  const comparisons: Comparison[] = [
+    ...objects.map(({ object, origin }) => ({
+      origin,
+      title: `${object.kind} ${keyOf(object)}`,
+      compare: async () => ({ lines: await linesFor(object), effects: [] }),
+    })),
+    ...workloads.map(({ key, spec, origin }) => ({
+      origin,
+      title: `Deployment ${key}`,
+      compare: () =>
+        workloadDiff(
+          client,
+          key,
+          spec,
+          releases.find((release) => keyOf(release) === key),
+        ),
+    })),
+  ];
+  return compareAll(comparisons);
+}
+
+async function compareAll(comparisons: Comparison[]): Promise<ClusterDiff> {
+  const outcomes = new Map<Comparison, Difference | Problem>();
+  await inParallel(comparisons, async (comparison) => {
+    const { title, origin, compare } = comparison;
+    try {
+      outcomes.set(comparison, { title, origin, ...(await compare()) });
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.retryable) throw error;
+      outcomes.set(comparison, { ...origin, severity: 'error', message: `${title}: ${error.message}` });
+    }
+  });
+  const inOrder = comparisons.flatMap((comparison) => outcomes.get(comparison) ?? []);
+  return {
+    differences: inOrder.filter((outcome) => 'lines' in outcome).filter(({ lines }) => lines.length > 0),
+    problems: inOrder.filter((outcome) => 'severity' in outcome),
+  };
+}
+
+/** None before `gitweir install`, which a first look at a cluster should not need. */
+async function releasesIn(client: KubeClient): Promise<Release[]> {
+  const isServed = await new Discovery(client).resolve(RELEASES.apiVersion, RELEASES.kind);
+  return isServed ? (await client.list<Release>(collectionPath(RELEASES))).items : [];
+}
+
+function underOverlay(object: KubeObject, releases: Release[]): KubeObject {
+  const claims = releases.flatMap(({ metadata: { name, namespace }, status }) =>
+    status?.ledger.traffic && namespace === object.metadata.namespace
+      ? { workload: name, traffic: status.ledger.traffic }
+      : [],
+  );
+  return overlaid(object, claims);
+}

@@ -1,0 +1,37 @@
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import type { KubeObject } from '../kube/objects.js';
+import { objectPath, type Resource } from '../kube/resources.js';
+import { concealSecrets } from '../plan/conceal-secrets.js';
+import { diffLines } from '../plan/text-diff.js';
+
+/** The lines by which applying would change the live object. None if it would not. */
+export async function objectDiff(
+  client: KubeClient,
+  resource: Resource,
+  object: KubeObject,
+  live: KubeObject | undefined,
+): Promise<string[]> {
+  // Only the server knows its defaults, and how it writes a quantity.
+  const applied = await client
+    .apply(objectPath(resource, object.metadata), object, { dryRun: true })
+    .catch((error: unknown) => {
+      // Its namespace would come with the same sync.
+      if (error instanceof ApiError && error.status === 404 && !live) return object;
+      throw error;
+    });
+  return concealedDiff(live && withoutBookkeeping(live), withoutBookkeeping(live ? applied : object));
+}
+
+export function concealedDiff(before: unknown, after: unknown): string[] {
+  return diffLines(concealSecrets(before), concealSecrets(after, before));
+}
+
+function withoutBookkeeping(object: KubeObject): object {
+  const { name, namespace, labels, annotations, finalizers, ownerReferences } = object.metadata;
+  return {
+    ...object,
+    status: undefined,
+    metadata: { name, namespace, labels, annotations, finalizers, ownerReferences },
+  };
+}
