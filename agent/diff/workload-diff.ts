@@ -49,7 +49,10 @@ async function deploymentDiff(
 ): Promise<string[]> {
   const declared = await new WordCheck(client).deploymentOf(spec, live);
   const { object } = applyDeployment(declared, live);
-  const unconditional = { ...object, metadata: { ...object.metadata, resourceVersion: undefined } };
+  const unconditional = {
+    ...(object as Deployment),
+    metadata: { ...object.metadata, resourceVersion: undefined },
+  };
   if (clearRollingUpdate(declared, live).length === 0)
     return objectDiff(client, DEPLOYMENTS, unconditional, live);
 

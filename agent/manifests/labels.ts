@@ -15,6 +15,10 @@ export function isDnsSubdomain(text: string): boolean {
 export const ROUNDING = 'gitweir.io/rounding';
 const RESERVED = 'is reserved: only the agent sets keys under gitweir.io/';
 
+export function isLabelValue(value: string): boolean {
+  return value === '' || labelWord.test(value);
+}
+
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   return labelWord.test(key.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(key.slice(0, slash)));
@@ -37,8 +41,7 @@ function entryFault(key: string, value: unknown, isLabel: boolean): string | und
     return 'is not a valid key: an optional domain and /, then at most 63 letters, digits and inner - _ .';
   }
   if (typeof value !== 'string') return 'must be a string; put the value in quotes';
-  if (isLabel && value !== '' && !labelWord.test(value))
-    return 'must be at most 63 letters, digits and inner - _ .';
+  if (isLabel && !isLabelValue(value)) return 'must be at most 63 letters, digits and inner - _ .';
   return undefined;
 }
 

@@ -1,5 +1,5 @@
 import type { Subset } from '../../../schemas/types/release.js';
-import type { Deployment } from '../../kube/objects.js';
+import type { Deployment, PodTemplate } from '../../kube/objects.js';
 import { subsetTemplate } from '../../spread/cell-template.js';
 import { mergeKeyOf, mergePod } from '../../spread/strategic-merge.js';
 import { templateFaults } from '../check-schema.js';
@@ -115,6 +115,7 @@ export function checkPatchFits(subset: Subset, { spec }: Deployment, place: Plac
       place.error(`leaves an invalid pod: ${path.join('.')} ${message}`);
     }
   }
+  checkStillRuns(spec.template, template, place.at('spec'));
   for (const volume of listAt(template.spec, 'volumes').filter(
     (item) => Object.keys(fieldsAt(item)).length > 2,
   )) {
@@ -122,4 +123,23 @@ export function checkPatchFits(subset: Subset, { spec }: Deployment, place: Plac
       .at('spec', 'volumes')
       .error(`leaves the volume ${textAt(volume, 'name') ?? ''} with two sources; set the old one to null`);
   }
+}
+
+/** Only what the patch is to blame for. */
+function checkStillRuns(before: PodTemplate, after: PodTemplate, place: Place): void {
+  const policy = textAt(after.spec, 'restartPolicy') ?? 'Always';
+  if (policy !== 'Always' && policy !== textAt(before.spec, 'restartPolicy'))
+    place.at('restartPolicy').error('must be Always for the pods of a ReplicaSet');
+  const alreadyMissing = missingVolumes(before);
+  for (const name of missingVolumes(after).filter((each) => !alreadyMissing.includes(each)))
+    place.error(`leaves a mount of the volume ${name}, which the pod does not have`);
+}
+
+function missingVolumes({ spec }: PodTemplate): string[] {
+  const namesIn = (items: unknown[]): string[] => items.flatMap((item) => textAt(item, 'name') ?? []);
+  const containers = [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
+  const volumes = namesIn(listAt(spec, 'volumes'));
+  return namesIn(containers.flatMap((each) => listAt(each, 'volumeMounts'))).filter(
+    (name) => !volumes.includes(name),
+  );
 }

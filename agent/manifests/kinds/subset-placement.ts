@@ -1,6 +1,6 @@
 import type { NodeSelectorTerm, PreferredTerm, Toleration } from '../../../schemas/types/workload-spread.js';
 import { isSet } from '../data.js';
-import { checkRequirement, isLabelKey } from '../labels.js';
+import { checkRequirement, isLabelKey, isLabelValue } from '../labels.js';
 import type { Place } from '../place.js';
 
 // The API server would find these faults too, but only once a release creates the subset's ReplicaSet.
@@ -37,6 +37,7 @@ export function checkTolerations(tolerations: Toleration[], list: Place): void {
     if (key && !isLabelKey(key)) place.at('key').error('is not a valid label key');
     if (!key && operator !== 'Exists') place.at('operator').error('must be Exists when there is no key');
     if (value && operator === 'Exists') place.at('value').error('must be empty with Exists');
+    else if (!isLabelValue(value ?? '')) place.at('value').error('is not a valid label value');
     if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
       place.at('tolerationSeconds').error('needs the effect NoExecute');
     }

@@ -175,3 +175,14 @@ describe('a patch', () => {
     expect(errorsWith({ emptyDir: null })).toEqual([]);
   });
 });
+
+it.each([
+  [{ tolerations: [{ key: 'spot', value: 'bad value!' }] }, 'is not a valid label value'],
+  [{ patch: { spec: { restartPolicy: 'Never' } } }, 'must be Always'],
+  [
+    { patch: onMain({ volumeMounts: [{ name: 'cache', mountPath: '/cache' }] }) },
+    'a mount of the volume cache',
+  ],
+])('a subset whose pods the API server would refuse is refused offline: %j', (subset, message) => {
+  expect(withSubsets([{ name: 'a', ...subset }]).errors).toEqual([expect.stringContaining(message)]);
+});
