@@ -9,12 +9,15 @@ import { History } from '../history/history.js';
 import { isSourcePath } from '../manifests/manifest-path.js';
 import { secretIn } from '../secrets.js';
 import type { ForgeFlags } from './forge-options.js';
+import { transportSettings } from './transport-settings.js';
 
 export interface ConnectionFlags extends ForgeFlags {
   repo: string;
   branch: string;
   path: string;
   prometheusUrl?: string;
+  caFile?: string;
+  knownHosts?: string;
 }
 
 export interface Connections extends Pick<AgentOptions, 'git' | 'history' | 'forge' | 'prometheus'> {
@@ -23,12 +26,16 @@ export interface Connections extends Pick<AgentOptions, 'git' | 'history' | 'for
 
 /** All that the agent talks to but the cluster. It checks the settings, and sends nothing. */
 export async function openConnections(
-  { repo, branch, path, forge: kind, forgeUrl, prometheusUrl }: ConnectionFlags,
+  { repo, branch, path, forge: kind, forgeUrl, caFile, knownHosts, prometheusUrl }: ConnectionFlags,
   rules: Rules,
   env: NodeJS.ProcessEnv,
 ): Promise<Connections> {
-  const access = kind && (await connectForge({ kind, url: forgeUrl, repository: repo, branch, env }));
+  const { network, ssh } = await transportSettings({ repo, forge: kind, caFile, knownHosts }, env);
+  const access =
+    kind && (await connectForge({ kind, url: forgeUrl, repository: repo, branch, env, network }));
   const remote = {
+    ...network,
+    ssh,
     url: repo,
     branch,
     path,

@@ -25,7 +25,9 @@ const LONGEST_INTERVAL_MS = 24 * 3_600_000;
 export function runCommand(): Command {
   const command = new Command('run')
     .description('run the agent: poll a repository and make the cluster match it')
-    .requiredOption('--repo <url>', 'the repository, over HTTP(S)')
+    .requiredOption('--repo <url>', 'the repository: an HTTP(S) or SSH URL, or a local path')
+    .option('--known-hosts <file>', "the SSH host's keys, in OpenSSH's format")
+    .option('--ca-file <file>', 'more certificate authorities to trust for git and the forge')
     .option('--branch <name>', 'the branch to follow', 'main')
     .option('--path <folder>', 'the folder to sync', '.')
     .addOption(
@@ -41,6 +43,8 @@ export function runCommand(): Command {
     .addHelpText(
       'after',
       '\nA private repository needs GITWEIR_GIT_TOKEN, or GITWEIR_GIT_USERNAME and GITWEIR_GIT_PASSWORD.\n' +
+        'SSH needs GITWEIR_GIT_SSH_KEY_FILE and --known-hosts.\n' +
+        'Git over HTTP(S) and the forge follow HTTPS_PROXY, HTTP_PROXY and NO_PROXY.\n' +
         '--forge needs GITWEIR_FORGE_TOKEN, or GITWEIR_GITHUB_APP_ID and GITWEIR_GITHUB_APP_KEY_FILE.\n' +
         'The webhook needs GITWEIR_WEBHOOK_SECRET.\n' +
         'Prometheus may need GITWEIR_PROMETHEUS_TOKEN.\n' +

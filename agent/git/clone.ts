@@ -2,17 +2,18 @@ import fs from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import git from 'isomorphic-git';
+import type { Channel } from './channel.js';
 import type { ObjectReader } from './commit-tree.js';
 import { GitError } from './errors.js';
-import type { Channel } from './http-remote.js';
+import { CLONE_PREFIX, removeLeftoverClones } from './leftover-clones.js';
 import type { GitObject } from './objects/git-object.js';
 
 /** Asks for the one ref, so the answer stays small however many the remote has. */
-export async function remoteTip({ url, http }: Channel, branch: string): Promise<string> {
-  const name = `refs/heads/${branch}`;
-  const refs = await git.listServerRefs({ url, http, prefix: name });
-  const tip = refs.find(({ ref }) => ref === name);
-  if (!tip) throw new GitError(`${url} has no branch "${branch}"`);
+export async function remoteTip({ url, name, http }: Channel, branch: string): Promise<string> {
+  const fullName = `refs/heads/${branch}`;
+  const refs = await git.listServerRefs({ url, http, prefix: fullName });
+  const tip = refs.find(({ ref }) => ref === fullName);
+  if (!tip) throw new GitError(`${name} has no branch "${branch}"`);
   return tip.oid;
 }
 
@@ -22,11 +23,14 @@ export class Clone {
   readonly #branch: string;
   tip = '';
   packs = 0;
+  /** What all fetches cost, and so about what the packs take on disk. */
+  bytes = 0;
   /** What the first, shallow fetch cost. */
   snapshotBytes = 0;
 
   static async create(parent: string, branch: string, channel: Channel): Promise<Clone> {
-    const clone = new Clone(await mkdtemp(join(parent, 'gitweir-clone-')), branch);
+    await removeLeftoverClones(parent);
+    const clone = new Clone(await mkdtemp(join(parent, CLONE_PREFIX)), branch);
     try {
       await git.init({ fs, gitdir: clone.#gitdir, bare: true });
       await clone.#fetch(channel, 1);
@@ -34,7 +38,7 @@ export class Clone {
       await clone.remove();
       throw error;
     }
-    clone.snapshotBytes = channel.bytesReceived();
+    clone.snapshotBytes = clone.bytes;
     return clone;
   }
 
@@ -62,7 +66,7 @@ export class Clone {
     return rm(this.#gitdir, { recursive: true, force: true });
   }
 
-  async #fetch({ url, http }: Channel, depth?: number): Promise<void> {
+  async #fetch({ url, name, http, bytesReceived }: Channel, depth?: number): Promise<void> {
     const { fetchHead } = await git.fetch({
       fs,
       gitdir: this.#gitdir,
@@ -74,10 +78,11 @@ export class Clone {
       ref: `refs/remotes/origin/${this.#branch}`,
       remoteRef: `refs/heads/${this.#branch}`,
     });
-    if (!fetchHead) throw new GitError(`${url} has no branch "${this.#branch}"`);
+    if (!fetchHead) throw new GitError(`${name} has no branch "${this.#branch}"`);
     // The library reports success when the remote sends an error in place of a pack.
     await git.readCommit({ fs, gitdir: this.#gitdir, oid: fetchHead });
     this.tip = fetchHead;
     this.packs++;
+    this.bytes += bytesReceived();
   }
 }

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { GitHttpRequest } from 'isomorphic-git';
+import type { Channel } from './channel.js';
 import { GitError } from './errors.js';
-import type { Channel } from './http-remote.js';
 
 export interface PackRequest {
   want: string;
@@ -21,7 +21,7 @@ const MOST_HAVES = 256;
  * The library speaks only version 0 of git's protocol, which lists every ref of every pull request first, and it
  * cannot say what it has when it asks by id. Version 2 also serves commits that no ref reaches any more.
  */
-export async function fetchPack({ url, http }: Channel, request: PackRequest): Promise<Buffer> {
+export async function fetchPack({ url, name, http }: Channel, request: PackRequest): Promise<Buffer> {
   const send = async (message: GitHttpRequest): Promise<Buffer[]> =>
     packetsIn(await buffer(Readable.from((await http.request(message)).body ?? [])));
 
@@ -43,7 +43,7 @@ export async function fetchPack({ url, http }: Channel, request: PackRequest): P
     body: Readable.from([Buffer.from(requestText(request, isVersion2))])[Symbol.asyncIterator](),
   });
   const pieces = answer.filter((packet) => packet[0] === PACK_BAND).map((packet) => packet.subarray(1));
-  if (pieces.length === 0) throw new GitError(`${url} has no commit ${request.want}`);
+  if (pieces.length === 0) throw new GitError(`${name} has no commit ${request.want}`);
   return Buffer.concat(pieces);
 }
 

@@ -56,7 +56,8 @@ export class GitSource {
   /** `undefined` when a fresh clone is the better way. */
   async #updatedClone(open: OpenChannel): Promise<Clone | undefined> {
     const clone = this.#clone;
-    if (!clone || clone.packs >= this.#access.limits.maxPacks) return undefined;
+    const { maxPacks, maxBytes } = this.#access.limits;
+    if (!clone || clone.packs >= maxPacks || clone.bytes > maxBytes) return undefined;
     // A tip that reaches behind the shallow start, by a force-push or a merge, brings the whole history.
     const worthwhileBytes = Math.max(SMALL_FETCH_BYTES, 2 * clone.snapshotBytes);
     try {

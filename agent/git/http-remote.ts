@@ -1,49 +1,35 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
+import { STATUS_CODES } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
-import type { GitHttpRequest, GitHttpResponse, HttpClient } from 'isomorphic-git';
+import type { GitHttpRequest, GitHttpResponse } from 'isomorphic-git';
+import type { Dispatcher } from 'undici';
+import { ConnectionPool, type NetworkSettings } from '../network/connection-pool.js';
+import { answerWith, type Channel, type Remote, tooLarge, type Visit } from './channel.js';
 import { CREDENTIAL_VARIABLES, type GitCredentials } from './credentials.js';
-import { GitError, mebibytes, TooLargeError } from './errors.js';
+import { GitError } from './errors.js';
 import { baseOf } from './repository-url.js';
 
-export interface Visit {
-  credentials?: GitCredentials;
-  /** The credentials, if any, are the forge's token. */
-  fromForge: boolean;
-  signal: AbortSignal;
-}
-
-/** What the git library needs to reach the remote for one operation. */
-export interface Channel {
-  url: string;
-  http: HttpClient;
-  bytesReceived: () => number;
-}
+type Answer = Dispatcher.ResponseData;
 
 interface Outgoing {
   url: URL;
   method?: string;
-  headers: OutgoingHttpHeaders;
+  headers: Record<string, string>;
   body?: Buffer;
 }
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const IDLE_CONNECTION_MS = 30_000;
+const DROPPED = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
-/**
- * Git's HTTP transport, in place of the library's, which gives up after five silent seconds and has no limit
- * on size. An answer is handed on only when it is whole, so a broken connection never damages a clone.
- */
-export class HttpRemote {
+/** Git's HTTP transport, in place of the library's, which gives up after five silent seconds and has no limit on size. */
+export class HttpRemote implements Remote {
   readonly #url: URL;
-  readonly #httpAgent = new http.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
-  readonly #httpsAgent: https.Agent;
+  readonly #pool: ConnectionPool;
 
-  constructor(url: URL, ca?: string) {
+  constructor(url: URL, network?: NetworkSettings) {
     this.#url = url;
-    this.#httpsAgent = new https.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS, ca });
+    this.#pool = new ConnectionPool(network);
   }
 
   open(visit: Visit, maxBytes: number): Channel {
@@ -53,6 +39,8 @@ export class HttpRemote {
     const request = async ({ method, headers = {}, ...given }: GitHttpRequest): Promise<GitHttpResponse> => {
       const body = given.body && (await buffer(Readable.from(given.body)));
       const target = new URL(movedTo + given.url.slice(url.length));
+      // The signal alone does not end a request that still waits for its connection.
+      visit.signal.addEventListener('abort', this.disconnect);
       try {
         const { response, from } = await this.#follow({ url: target, method, headers, body }, visit);
         // As in git, a redirect of the first request moves the later ones too.
@@ -62,28 +50,30 @@ export class HttpRemote {
         return answerOf(response, from, content);
       } catch (error) {
         this.disconnect();
-        throw visit.signal.aborted ? visit.signal.reason : explain(error, url);
+        throw visit.signal.aborted ? visit.signal.reason : this.#explain(error, target);
+      } finally {
+        visit.signal.removeEventListener('abort', this.disconnect);
       }
     };
-    return { url, http: { request }, bytesReceived: () => received };
+    return { url, name: url, http: { request }, bytesReceived: () => received };
   }
 
-  disconnect(): void {
-    this.#httpAgent.destroy();
-    this.#httpsAgent.destroy();
-  }
+  readonly disconnect = (): void => {
+    this.#pool.disconnect();
+  };
 
-  async #follow(first: Outgoing, visit: Visit): Promise<{ response: IncomingMessage; from: URL }> {
+  async #follow(first: Outgoing, visit: Visit): Promise<{ response: Answer; from: URL }> {
     let { url } = first;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const credentials = url.origin === this.#url.origin ? visit.credentials : undefined;
       const headers = { ...first.headers, ...authorization(credentials) };
       const response = await this.#send({ ...first, url, headers }, visit.signal);
-      const { statusCode = 0 } = response;
+      const { statusCode } = response;
       if (statusCode === 200) return { response, from: url };
-      response.destroy();
+      response.body.on('error', () => undefined).destroy();
       const { location } = response.headers;
-      if (!REDIRECTS.has(statusCode) || !location) throw this.#refusal(statusCode, url, visit);
+      if (!REDIRECTS.has(statusCode) || typeof location !== 'string')
+        throw this.#refusal(statusCode, url, visit);
       url = this.#redirected(url, location);
     }
     throw new GitError(`${baseOf(this.#url)} redirects more than ${MOST_REDIRECTS} times`);
@@ -99,28 +89,29 @@ export class HttpRemote {
     return target;
   }
 
-  #send(outgoing: Outgoing, signal: AbortSignal): Promise<IncomingMessage> {
-    const { url, method, body } = outgoing;
-    const [protocol, agent] = url.protocol === 'https:' ? [https, this.#httpsAgent] : [http, this.#httpAgent];
+  async #send({ url, method = 'GET', body, ...given }: Outgoing, signal: AbortSignal): Promise<Answer> {
     // Some hosts speak git's protocol only to an agent whose name starts like this.
-    const headers = { ...outgoing.headers, 'User-Agent': 'git/gitweir' };
-    return new Promise((resolve, reject) => {
-      let answered = false;
-      const request = protocol.request(url, { method, headers, agent, signal }, (response) => {
-        answered = true;
-        resolve(response);
-      });
-      request.on('error', (error) => {
-        const closedWhileIdle = request.reusedSocket && !answered && !signal.aborted;
-        if (closedWhileIdle) resolve(this.#send(outgoing, signal));
-        else reject(error);
-      });
-      request.end(body);
-    });
+    const headers = { ...given.headers, 'User-Agent': 'git/gitweir' };
+    const request = { origin: url.origin, path: url.pathname + url.search, method, headers, body, signal };
+    signal.throwIfAborted();
+    try {
+      return await this.#pool.dispatcherFor(url).request(request);
+    } catch (error) {
+      if (signal.aborted || !DROPPED.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
+      // The server may have closed an idle connection just then. Every request here only reads.
+      this.disconnect();
+      return this.#pool.dispatcherFor(url).request(request);
+    }
+  }
+
+  #explain(error: unknown, target: URL): GitError {
+    if (error instanceof GitError) return error;
+    const reason = this.#pool.explain(error, target);
+    return new GitError(`the connection to ${baseOf(this.#url)} failed: ${reason}`, { cause: error });
   }
 
   #refusal(status: number, from: URL, { credentials, fromForge }: Visit): GitError {
-    const answer = `${baseOf(this.#url)} answered ${status} ${http.STATUS_CODES[status] ?? ''}`.trim();
+    const answer = `${baseOf(this.#url)} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
     // Azure DevOps asks for a sign-in with 203.
     if (![203, 401, 403, 404].includes(status)) return new GitError(answer);
     if (credentials && from.origin !== this.#url.origin) {
@@ -138,57 +129,27 @@ export class HttpRemote {
   }
 }
 
-function authorization(credentials: GitCredentials | undefined): OutgoingHttpHeaders {
+function authorization(credentials: GitCredentials | undefined): Record<string, string> {
   if (!credentials) return {};
   const pair = Buffer.from(`${credentials.username}:${credentials.password}`);
   return { Authorization: `Basic ${pair.toString('base64')}` };
 }
 
-async function readAtMost(response: IncomingMessage, maxBytes: number, url: string): Promise<Buffer> {
+async function readAtMost(response: Answer, maxBytes: number, url: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
+  for await (const chunk of response.body as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > maxBytes) {
-      throw new TooLargeError(
-        `${url} is larger than ${mebibytes(maxBytes)}; keep large files out of the synced branch`,
-      );
-    }
+    if (size > maxBytes) throw tooLarge(url, maxBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
 }
 
-function answerOf(response: IncomingMessage, from: URL, content: Buffer): GitHttpResponse {
-  const type = response.headers['content-type']?.split(';')[0] ?? '';
+function answerOf(response: Answer, from: URL, content: Buffer): GitHttpResponse {
+  const type = String(response.headers['content-type']).split(';')[0] ?? '';
   if (!type.startsWith('application/x-git-')) {
     throw new GitError(`${baseOf(from)} did not answer as a git server does; use the repository's clone URL`);
   }
-  return {
-    url: from.href,
-    statusCode: 200,
-    statusMessage: 'OK',
-    headers: { 'content-type': type },
-    body: Readable.from([withHead(content, type)])[Symbol.asyncIterator](),
-  };
-}
-
-/**
- * A remote whose default branch was never pushed lists no HEAD. The library's fetch then fails, although it
- * only wants to report that branch's name.
- */
-function withHead(content: Buffer, type: string): Buffer {
-  const listsRefs = type.endsWith('-advertisement') && content.includes('\0');
-  if (!listsRefs || content.includes(' HEAD\0')) return content;
-  const headAndFlush = `0032${'0'.repeat(40)} HEAD\n0000`;
-  return Buffer.concat([content.subarray(0, -'0000'.length), Buffer.from(headAndFlush)]);
-}
-
-function explain(error: unknown, url: string): GitError {
-  if (error instanceof GitError) return error;
-  const { message, code = 'unknown cause' } = error as NodeJS.ErrnoException;
-  const advice = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code)
-    ? '; name the certificate authority in NODE_EXTRA_CA_CERTS'
-    : '';
-  return new GitError(`the connection to ${url} failed: ${message || code}${advice}`, { cause: error });
+  return answerWith(from.href, type, content);
 }

@@ -1,13 +1,19 @@
 import { posix } from 'node:path';
+import type { NetworkSettings } from '../network/connection-pool.js';
+import type { Channel, Remote } from './channel.js';
 import type { CredentialSource, GitCredentials } from './credentials.js';
 import { GitError } from './errors.js';
-import { type Channel, HttpRemote } from './http-remote.js';
+import { HttpRemote } from './http-remote.js';
+import { openLocalPipe } from './local-pipe.js';
+import { PipeRemote } from './pipe-remote.js';
 import { parseRepositoryUrl } from './repository-url.js';
+import { SSH_NEEDS, type SshSettings } from './ssh/settings.js';
+import { openSshPipe } from './ssh/ssh-pipe.js';
 
 export interface GitLimits {
   /** For a whole poll, its fetch included. */
   timeoutMs: number;
-  /** For one download, and for the files read from one commit. Both are held in memory. */
+  /** For one download, and for the files read from one commit. Both are held in memory. A larger clone is replaced. */
   maxBytes: number;
   /** Each fetch adds a pack, and each pack slows every read. Beyond this many the clone is replaced. */
   maxPacks: number;
@@ -16,7 +22,7 @@ export interface GitLimits {
   maxArchiveBytes: number;
 }
 
-export interface GitSourceOptions extends Partial<GitLimits> {
+export interface GitSourceOptions extends Partial<GitLimits>, NetworkSettings {
   url: string;
   branch: string;
   path: string;
@@ -26,8 +32,7 @@ export interface GitSourceOptions extends Partial<GitLimits> {
   fallbackCredentials?: () => Promise<GitCredentials>;
   /** Takes a path relative to `path`. */
   wanted: (path: string) => boolean;
-  /** PEM certificates to trust in place of the system's. */
-  ca?: string;
+  ssh?: SshSettings;
   /** Where clones are made. Default: the system's temporary folder. */
   directory?: string;
 }
@@ -38,13 +43,13 @@ export type OpenChannel = (maxBytes?: number) => Channel;
 export class RemoteAccess {
   readonly limits: GitLimits;
   readonly #options: GitSourceOptions;
-  readonly #remote: HttpRemote;
+  readonly #remote: Remote;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #underWay?: AbortController;
   #closed = false;
 
   constructor(options: GitSourceOptions) {
-    this.#remote = new HttpRemote(parseRepositoryUrl(options.url), options.ca);
+    this.#remote = remoteFor(options);
     if (options.branch === '') throw new Error('the branch must not be empty');
     if (posix.normalize(options.path).split('/')[0] === '..') {
       throw new Error(`path "${options.path}" leaves the repository`);
@@ -75,6 +80,7 @@ export class RemoteAccess {
       return await operation(open, signal);
     } finally {
       clearTimeout(deadline);
+      control.abort(new GitError('the visit is over'));
     }
   }
 
@@ -82,13 +88,23 @@ export class RemoteAccess {
     this.#closed = true;
     this.#underWay?.abort(closed());
     await this.#lastTurn;
-    this.#remote.disconnect();
+    this.#remote.disconnect?.();
   }
 
-  async #identity(): Promise<{ credentials?: GitCredentials; fromForge: boolean }> {
+  async #identity(): Promise<{ credentials?: GitCredentials; fromForge?: boolean }> {
+    if (!(this.#remote instanceof HttpRemote)) return {};
     const own = await this.#options.credentials?.();
     return { credentials: own ?? (await this.#options.fallbackCredentials?.()), fromForge: !own };
   }
+}
+
+function remoteFor({ url, ssh, ca, proxyFor }: GitSourceOptions): Remote {
+  const location = parseRepositoryUrl(url);
+  if (location.kind === 'http') return new HttpRemote(location.url, { ca, proxyFor });
+  if (location.kind === 'local')
+    return new PipeRemote(url, (protocol) => openLocalPipe(location.path, protocol));
+  if (!ssh) throw new Error(SSH_NEEDS);
+  return new PipeRemote(url, (protocol, signal) => openSshPipe(location, ssh, protocol, signal));
 }
 
 function limitsOf({

@@ -25,6 +25,11 @@ it.each([
   ['gitlab', `${HOST}/lab/g/sub/r.git`, `${HOST}/lab`, `${HOST}/lab/api/v4`, 'g/sub/r', true],
   ['gitea', `${HOST}:3000/tea/o/r.git`, undefined, `${HOST}:3000/tea/api/v1`, 'o/r', true],
   ['gitea', 'http://git.invalid/o/r', `${HOST}/api/v1`, `${HOST}/api/v1`, 'o/r', false],
+  ['github', 'git@github.com:o/r.git', undefined, 'https://api.github.com', 'o/r', false],
+  ['github', 'ssh://git@ssh.github.com:443/o/r', undefined, 'https://api.github.com', 'o/r', false],
+  ['gitea', 'ssh://git@git.invalid:2222/o/r.git', undefined, `${HOST}/api/v1`, 'o/r', false],
+  ['gitlab', 'ssh://git.invalid/lab/sub/r.git', `${HOST}/lab`, `${HOST}/lab/api/v4`, 'lab/sub/r', false],
+  ['gitlab', '/srv/mirror', `${HOST}/g/sub/r`, `${HOST}/api/v4`, 'g/sub/r', false],
 ] as const)('finds %s for %s with --forge-url %s', (kind, repository, url, root, project, servesGit) => {
   expect(locateForge(kind, repository, url)).toEqual({ root, project, servesGit });
 });
@@ -39,6 +44,8 @@ it.each([
   [{ url: 'https://user:sesame@git.invalid' }, 'must not hold credentials'],
   [{ url: `${HOST}?token=sesame` }, 'must not have a query'],
   [{ repository: `${HOST}/r.git` }, 'must end in OWNER/NAME'],
+  [{ repository: '/srv/o/r' }, 'needs the project in --forge-url'],
+  [{ repository: '/srv/o/r', url: `${HOST}/api/v3` }, 'needs the project in --forge-url'],
   [{ env: { GITWEIR_GITHUB_APP_ID: '1' } }, 'a GitHub App needs both'],
   [{ env: { GITWEIR_GITHUB_APP_ID: '1', GITWEIR_FORGE_TOKEN: 'sesame' } }, 'not both'],
   [{ env: { GITWEIR_GITHUB_APP_ID: '1', GITWEIR_GITHUB_APP_KEY: 'sesame' } }, 'not an RSA private key'],

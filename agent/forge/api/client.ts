@@ -1,3 +1,5 @@
+import { fetch, type RequestInit, type Response } from 'undici';
+import { ConnectionPool, type NetworkSettings } from '../../network/connection-pool.js';
 import { ForgeError } from '../forge.js';
 import { BoundedCache } from './bounded-cache.js';
 import { isFullLastPage, nextPage } from './paging.js';
@@ -11,6 +13,7 @@ export interface ClientOptions {
   token: () => Promise<string>;
   onUnauthorized?: () => void;
   headers?: Record<string, string>;
+  network?: NetworkSettings;
   limits?: Partial<typeof LIMITS>;
   now?: () => number;
 }
@@ -41,6 +44,7 @@ export class ApiClient {
   readonly #limits: typeof LIMITS;
   readonly #now: () => number;
   readonly #cache: BoundedCache<RawAnswer>;
+  readonly #pool: ConnectionPool;
   readonly #underWay = new Set<AbortController>();
   #disconnected = false;
   #hold = { until: 0, status: 0 };
@@ -50,6 +54,7 @@ export class ApiClient {
     this.#limits = { ...LIMITS, ...options.limits };
     this.#now = options.now ?? Date.now;
     this.#cache = new BoundedCache(this.#limits.cacheBytes);
+    this.#pool = new ConnectionPool(options.network);
   }
 
   get<Result>(path: string): Promise<Result> {
@@ -89,6 +94,7 @@ export class ApiClient {
   disconnect(): void {
     this.#disconnected = true;
     for (const control of this.#underWay) control.abort(new Error('disconnected'));
+    this.#pool.disconnect();
   }
 
   async #request(outgoing: Outgoing): Promise<Answer> {
@@ -99,7 +105,10 @@ export class ApiClient {
       this.#requireMaySend();
       return this.#interpret(await this.#exchange(outgoing, token));
     } catch (error) {
-      const known = error instanceof ForgeError ? error : new ForgeError(0, `failed: ${causeOf(error)}`);
+      const known =
+        error instanceof ForgeError
+          ? error
+          : new ForgeError(0, `failed: ${this.#pool.explain(error, outgoing.url)}`);
       const message = `${outgoing.method} ${outgoing.url.origin}${outgoing.url.pathname} ${known.message}`;
       const safe = token === '' ? message : message.replaceAll(token, '(hidden)');
       throw new ForgeError(known.status, safe.slice(0, LONGEST_MESSAGE), known.retryAt);
@@ -109,7 +118,11 @@ export class ApiClient {
   async #token(): Promise<string> {
     const token = await this.#options.token().catch((error: unknown) => {
       // Without its status: a 404 from an App's sign-in must not pass for a missing branch or pull request.
-      throw new ForgeError(0, `has no token: ${causeOf(error)}`, (error as Partial<ForgeError>).retryAt);
+      throw new ForgeError(
+        0,
+        `has no token: ${(error as Error).message}`,
+        (error as Partial<ForgeError>).retryAt,
+      );
     });
     // The error for a bad header would quote it.
     if (/[^!-~]/.test(token)) throw new Error('the token holds a space or a character outside ASCII');
@@ -163,8 +176,9 @@ export class ApiClient {
   async #follow(first: URL, request: RequestInit): Promise<RawAnswer> {
     let url = first;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await fetch(url, request);
-      const { status, headers } = response;
+      const response = await fetch(url, { ...request, dispatcher: this.#pool.dispatcherFor(url) });
+      const { status } = response;
+      const headers = new Headers([...response.headers]);
       const text = await readAtMost(response, this.#limits.answerBytes);
       const location = headers.get('location');
       if (!REDIRECTS.has(status) || location === null) return { status, headers, text };
@@ -213,11 +227,4 @@ async function readAtMost({ body }: Response, maxBytes: number): Promise<string>
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
-}
-
-/** fetch says only "fetch failed", and keeps the reason in `cause`. */
-function causeOf(error: unknown): string {
-  const { cause } = error as Error;
-  const { message, code = 'unknown cause' } = (cause ?? error) as NodeJS.ErrnoException;
-  return message || code;
 }

@@ -1,4 +1,5 @@
 import type { GitCredentials } from '../../git/credentials.js';
+import type { NetworkSettings } from '../../network/connection-pool.js';
 import { secretIn } from '../../secrets.js';
 import type { Forge } from '../forge.js';
 import type { Target } from './adapter.js';
@@ -18,6 +19,7 @@ export interface ForgeOptions {
   repository: string;
   branch: string;
   env: NodeJS.ProcessEnv;
+  network?: NetworkSettings;
 }
 
 export interface ForgeAccess {
@@ -52,7 +54,7 @@ export async function connectForge(options: ForgeOptions): Promise<ForgeAccess> 
 }
 
 async function connectWithToken(
-  { kind, env }: ForgeOptions,
+  { kind, env, network }: ForgeOptions,
   root: string,
   target: Target,
 ): Promise<Connection> {
@@ -62,11 +64,15 @@ async function connectWithToken(
     throw new Error(`--forge needs GITWEIR_FORGE_TOKEN or GITWEIR_FORGE_TOKEN_FILE${otherwise}`);
   }
   await token();
-  const api = new ApiClient({ root, token, headers: kind === 'github' ? GITHUB_HEADERS : {} });
+  const api = new ApiClient({ root, token, network, headers: kind === 'github' ? GITHUB_HEADERS : {} });
   return { forge: new { github: GitHub, gitlab: GitLab, gitea: Gitea }[kind](api, target), token };
 }
 
-async function connectAsApp({ kind, env }: ForgeOptions, root: string, target: Target): Promise<Connection> {
+async function connectAsApp(
+  { kind, env, network }: ForgeOptions,
+  root: string,
+  target: Target,
+): Promise<Connection> {
   const id = env.GITWEIR_GITHUB_APP_ID;
   const key = secretIn(env, 'GITWEIR_GITHUB_APP_KEY');
   const installation = env.GITWEIR_GITHUB_APP_INSTALLATION_ID || undefined;
@@ -78,11 +84,11 @@ async function connectAsApp({ kind, env }: ForgeOptions, root: string, target: T
   if (/\D/.test(installation ?? '')) throw new Error('GITWEIR_GITHUB_APP_INSTALLATION_ID must be a number');
   parseAppKey(await key());
 
-  const app = new GitHubApp({ root, project: target.project, id, key, installation });
+  const app = new GitHubApp({ root, project: target.project, id, key, installation, network });
   const token = (): Promise<string> => app.token();
   const onUnauthorized = (): void => {
     app.forgetToken();
   };
-  const api = new ApiClient({ root, token, onUnauthorized, headers: GITHUB_HEADERS });
+  const api = new ApiClient({ root, token, network, onUnauthorized, headers: GITHUB_HEADERS });
   return { forge: new GitHub(api, target, app), token };
 }

@@ -1,4 +1,5 @@
 import { createPrivateKey, sign, type KeyObject } from 'node:crypto';
+import type { NetworkSettings } from '../../network/connection-pool.js';
 import { ForgeError } from '../forge.js';
 import { remembered } from './adapter.js';
 import { ApiClient } from './client.js';
@@ -14,6 +15,7 @@ export interface AppOptions {
   key: () => Promise<string>;
   /** Default: the one that covers `project`. */
   installation?: string;
+  network?: NetworkSettings;
   now?: () => number;
 }
 
@@ -41,6 +43,7 @@ export class GitHubApp {
       root: options.root,
       token: () => this.#jwt(),
       headers: GITHUB_HEADERS,
+      network: options.network,
       now: this.#now,
     });
   }

@@ -85,9 +85,14 @@ describe('a redirect', () => {
 
 describe('the settings', () => {
   it.each([
-    ['git@git.invalid:shop/config.git', 'HTTPS clone URL'],
-    ['ssh://ada:hunter2@git.invalid/config.git', 'HTTPS clone URL'],
-    ['./config', 'HTTPS clone URL'],
+    ['ssh://ada:hunter2@git.invalid/config.git', 'GITWEIR_GIT_SSH_KEY_FILE'],
+    ['ssh://ada:12/hunter2@git.invalid/config.git', 'GITWEIR_GIT_SSH_KEY_FILE'],
+    ['ada:hunter2@git.invalid/config.git', 'must not hold a password'],
+    ['ssh://git.invalid:70000/config.git', 'not a valid URL'],
+    ['git@git.invalid:--help', 'not a valid URL'],
+    ['git://ada:hunter2@git.invalid/config.git', 'must be https://'],
+    ['git.invalid/shop/config', 'must be https://'],
+    ['file://config', 'file:///ABSOLUTE/PATH'],
     ['https://ada:hunter2@git.invalid/config.git', 'GITWEIR_GIT_TOKEN'],
     ['https://hunter2@git.invalid/config.git', 'GITWEIR_GIT_TOKEN'],
     ['https://ada:12/hunter2@git.invalid/config.git', 'GITWEIR_GIT_TOKEN'],
@@ -97,6 +102,20 @@ describe('the settings', () => {
   ])('refuse the URL %s without repeating it', (url, advice) => {
     expect(() => parseRepositoryUrl(url)).toThrow(advice);
     expect(() => parseRepositoryUrl(url)).not.toThrow('hunter2');
+  });
+
+  it.each([
+    [
+      'git@Git.invalid:shop/config.git',
+      { user: 'git', host: 'git.invalid', port: 22, path: 'shop/config.git' },
+    ],
+    ['git.invalid:/srv/config', { user: 'git', path: '/srv/config' }],
+    ['ssh://ada@[::1]:2222/a%20b.git', { user: 'ada', host: '::1', port: 2222, path: '/a b.git' }],
+    ['ssh://git.invalid/~ada/config', { port: 22, path: '~ada/config' }],
+    ['file:///srv/a%20b', { kind: 'local', path: '/srv/a b' }],
+    ['./a:b', { kind: 'local', path: join(process.cwd(), 'a:b') }],
+  ])('read %s as git does', (url, location) => {
+    expect(parseRepositoryUrl(url)).toMatchObject(location);
   });
 
   it('give no credentials when the variables are unset or empty', () => {

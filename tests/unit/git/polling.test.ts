@@ -1,8 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { startProxy } from '../kube/loopback.js';
+import { Clone } from '../../../agent/git/clone.js';
+import { HttpRemote } from '../../../agent/git/http-remote.js';
+import { serve, startProxy } from '../kube/loopback.js';
 import { latestFiles, setUpRemote } from './remote.js';
 
 const EVENTUALLY = { timeout: 30_000 };
@@ -57,6 +60,38 @@ describe('polling', () => {
     expect(await clones()).toEqual([]);
   });
 
+  it('answers in the order of asking, so an older tip never follows a newer one', async () => {
+    const { repository, open } = await setUpRemote();
+    await repository.commit({}, 'First');
+    const gate = { arrivals: 0, open: () => {} };
+    const opened = new Promise<void>((resolve) => (gate.open = resolve));
+    const source = open({ credentials: async () => void (gate.arrivals++ === 0 && (await opened)) });
+    const answered: string[] = [];
+    const polls = ['timer', 'webhook'].map((name) => source.poll().finally(() => answered.push(name)));
+    const second = await repository.commit({}, 'Second');
+    expect([gate.arrivals, answered]).toEqual([1, []]);
+    gate.open();
+    expect(await Promise.all(polls)).toEqual([second, second]);
+    expect(answered).toEqual(['timer', 'webhook']);
+  });
+
+  it('keeps one connection however often it asks, and leaves none behind a 401', async () => {
+    const { open } = await setUpRemote();
+    const sockets = new Set<{ destroyed: boolean }>();
+    let status = 200;
+    const url = await serve((incoming, response) => {
+      sockets.add(incoming.socket);
+      response.writeHead(status, { 'Content-Type': 'application/x-git-upload-pack-advertisement' });
+      response.end(status === 200 ? '001e# service=git-upload-pack\n00000000' : 'x'.repeat(100_000));
+    });
+    const source = open({ url });
+    for (let poll = 0; poll < 100; poll++) await expect(source.poll()).rejects.toThrow('has no branch');
+    expect(sockets.size).toBeLessThan(3);
+    status = 401;
+    for (let poll = 0; poll < 20; poll++) await expect(source.poll()).rejects.toThrow('401');
+    await expect.poll(() => [...sockets].filter(({ destroyed }) => !destroyed), EVENTUALLY).toEqual([]);
+  });
+
   it('tells a branch from a tag of that name and from a longer name', async () => {
     const { repository, open } = await setUpRemote();
     const onBranch = await repository.commit({}, 'Branch');
@@ -90,6 +125,46 @@ describe('the clone', () => {
     expect(counts).toEqual([1, 2, 3, 1, 2]);
   });
 
+  it('is replaced once a few large packs outgrow the size limit', async () => {
+    const { repository, open, directory } = await setUpRemote();
+    const source = open({ maxBytes: 100_000 });
+    const counts = [];
+    for (let commit = 0; commit < 3; commit++) {
+      await repository.commit(ballast(60), 'Change');
+      await source.poll();
+      counts.push((await packsIn(directory)).length);
+    }
+    expect(counts).toEqual([1, 2, 1]);
+  });
+
+  it("of a killed agent is removed by the next, which spares a living agent's", async () => {
+    const { repository, open, directory, clones } = await setUpRemote();
+    const tip = await repository.commit({}, 'First');
+    const owners = [spawnSync('true').pid, process.pid, process.ppid];
+    const [dead, formerSelf, living] = owners.map((pid) => `gitweir-clone-${pid}-1-abcdef`);
+    for (const name of [dead, formerSelf, living, 'unrelated']) {
+      await mkdir(join(directory, name));
+      await writeFile(join(directory, name, 'shallow.lock'), '');
+    }
+    expect([await open().poll(), await open().poll()]).toEqual([tip, tip]);
+    const left = await clones();
+    expect(left).toEqual(expect.arrayContaining([living, 'unrelated']));
+    expect(left).toHaveLength(4);
+  });
+
+  it("loads a pack once for one commit's reads, and keeps nothing for the next", async () => {
+    const { repository, directory } = await setUpRemote();
+    const tip = await repository.commit({ 'a.yaml': '1' }, 'First');
+    const remote = new HttpRemote(new URL(repository.url));
+    const channel = remote.open({ signal: new AbortController().signal }, Infinity);
+    const clone = await Clone.create(directory, 'main', channel).finally(remote.disconnect);
+    const read = clone.reader();
+    await read(tip);
+    await writeFile((await packsIn(directory))[0], 'garbage');
+    expect(String((await read(await repository.git('rev-parse', 'HEAD:a.yaml'))).content)).toBe('1');
+    await expect(clone.reader()(tip)).rejects.toThrow();
+  });
+
   it.each([
     ['overwritten', (pack: string) => writeFile(pack, 'garbage')],
     ['deleted', (pack: string) => rm(join(pack, '../../..'), { recursive: true })],
@@ -119,6 +194,14 @@ describe('a faulty network', () => {
     proxy.failAfter(50_000, 'stall');
     await expect(open({ url: proxy.url, timeoutMs: 1000 }).poll()).rejects.toThrow('took longer than 1s');
     await expect.poll(proxy.open, EVENTUALLY).toBe(0);
+  });
+
+  it('cannot keep a socket by stalling the TLS handshake', async () => {
+    const { server, repository, open } = await setUpRemote({ tls: true });
+    const proxy = await startProxy(repository.url);
+    proxy.failAfter(1, 'stall');
+    await expect(open({ url: proxy.url, ca: server.ca, timeoutMs: 300 }).poll()).rejects.toThrow('longer');
+    await expect.poll(proxy.open, { timeout: 20_000 }).toBe(0);
   });
 
   it('fails a fetch that is cut halfway, and spares the clone', async () => {

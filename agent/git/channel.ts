@@ -1,0 +1,57 @@
+import { Readable } from 'node:stream';
+import type { GitHttpResponse, HttpClient } from 'isomorphic-git';
+import type { GitCredentials } from './credentials.js';
+import { mebibytes, TooLargeError } from './errors.js';
+
+export interface Visit {
+  /** Only over HTTP. */
+  credentials?: GitCredentials;
+  /** The credentials, if any, are the forge's token. */
+  fromForge?: boolean;
+  /** Aborted at the deadline, and when the visit is over. */
+  signal: AbortSignal;
+}
+
+/** What the git library needs to reach the remote for one operation. It speaks HTTP, whatever lies beneath. */
+export interface Channel {
+  /** For the library, which takes only HTTP URLs. */
+  url: string;
+  /** The repository, for messages. */
+  name: string;
+  http: HttpClient;
+  bytesReceived: () => number;
+}
+
+/** A transport. It hands on an answer only when it is whole, so a broken connection never damages a clone. */
+export interface Remote {
+  open: (visit: Visit, maxBytes: number) => Channel;
+  /** Ends the connections that outlast a visit. */
+  disconnect?: () => void;
+}
+
+export function answerWith(url: string, type: string, content: Buffer): GitHttpResponse {
+  return {
+    url,
+    statusCode: 200,
+    statusMessage: 'OK',
+    headers: { 'content-type': type },
+    body: Readable.from([withHead(content, type)])[Symbol.asyncIterator](),
+  };
+}
+
+export function tooLarge(name: string, maxBytes: number): TooLargeError {
+  return new TooLargeError(
+    `${name} is larger than ${mebibytes(maxBytes)}; keep large files out of the synced branch`,
+  );
+}
+
+/**
+ * A remote whose default branch was never pushed lists no HEAD. The library's fetch then fails, although it
+ * only wants to report that branch's name.
+ */
+function withHead(content: Buffer, type: string): Buffer {
+  const listsRefs = type.endsWith('-advertisement') && content.includes('\0');
+  if (!listsRefs || content.includes(' HEAD\0')) return content;
+  const headAndFlush = `0032${'0'.repeat(40)} HEAD\n0000`;
+  return Buffer.concat([content.subarray(0, -'0000'.length), Buffer.from(headAndFlush)]);
+}
