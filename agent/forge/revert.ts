@@ -42,7 +42,10 @@ function restoration(input: RevertInput): Revert {
   for (const role of ['workload', 'spread'] as const) {
     const document = findDocument(files, key, role);
     if (!document) continue;
-    const text = restoreDocument(document, findDocument(lastStable, key, role), role);
+    const stable = findDocument(lastStable, key, role);
+    const built = [document.file, stable?.file].find((file) => file?.built);
+    if (built) return { unsafe: `it is built by ${built.path}; revert the commit that changed it` };
+    const text = restoreDocument(document, stable, role);
     if (text === undefined) return { unsafe: `the change cannot be undone alone in ${document.file.path}` };
     if (text !== document.text)
       files = files.map((file) => (file === document.file ? withDocument(document, text) : file));

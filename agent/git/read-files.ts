@@ -1,4 +1,6 @@
 import { posix } from 'node:path';
+import { buildFolders } from '../kustomize/build-folders.js';
+import type { Tree } from '../kustomize/tree.js';
 import type { SourceFile } from '../manifests/declaration.js';
 import { CommitTree, type Folder, type Target, type ObjectReader } from './commit-tree.js';
 import { GitError, mebibytes, MissingFolderError } from './errors.js';
@@ -20,7 +22,7 @@ const REASONS = {
   submodule: 'leads into a submodule, which gitweir does not fetch',
 };
 
-/** The wanted files under `path`, with links followed. What might be wanted and cannot be read is named. */
+/** The wanted files under `path`, with links followed and kustomizations built. What might be wanted and cannot be read is named. */
 export async function readFiles(
   objects: ObjectReader,
   commit: string,
@@ -70,8 +72,22 @@ export async function readFiles(
     }
   }
 
-  await readFolder(await startingFolder(tree, selection.path), '', []);
-  return files;
+  const start = await startingFolder(tree, selection.path);
+  await readFolder(start, '', []);
+  return buildFolders(files, wholeRepository(tree, start));
+}
+
+function wholeRepository(tree: CommitTree, start: Folder): Tree {
+  const pathOf = (real: string[]): string => real.join('/') || '.';
+  return {
+    folder: pathOf(start.real),
+    async look(path) {
+      const target = await tree.resolve(tree.root, path);
+      if (target.type === 'folder') return { type: 'folder', real: pathOf(target.real) };
+      if (target.type !== 'file') return target;
+      return { type: 'file', real: pathOf(target.real), read: () => tree.content(target.oid) };
+    },
+  };
 }
 
 async function startingFolder(tree: CommitTree, path: string): Promise<Folder> {

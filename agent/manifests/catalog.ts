@@ -30,8 +30,9 @@ export interface Catalog {
 export function catalogOf(files: ManifestFile[]): Catalog {
   const unread = files.flatMap((file) => file.unread);
   const doubts = unread.filter(
-    ({ text }) =>
-      text === undefined || /Rollout|WorkloadSpread|ReleasePolicy|kruise\.io|workloadRef/.test(text),
+    ({ text, gatesOnlyItself }) =>
+      !gatesOnlyItself &&
+      (text === undefined || /Rollout|WorkloadSpread|ReleasePolicy|kruise\.io|workloadRef/.test(text)),
   );
   const catalog: Catalog = {
     objects: [],

@@ -9,6 +9,24 @@ export interface SourceFile {
   unreadable?: string;
   /** In a commit: it is reached through a symbolic link. */
   isLinked?: boolean;
+  /** It is not in git: it stands for a kustomization, and holds what that builds. */
+  built?: Built;
+  /** It lies in a kustomization's folder, but no build that is applied uses it. */
+  isUnused?: boolean;
+}
+
+export interface Built {
+  /** A digest of each file that went in, by its path from the repository's root. */
+  inputs: Map<string, string>;
+  /** Where the value at an offset of the content was written. */
+  origins: Map<number, Origin>;
+  failure?: {
+    errors: Problem[];
+    /** Of the manifests that went in, to tell which names it may declare. */
+    text: string;
+    /** Text that may gate a workload outside the build. */
+    strayGates: string[];
+  };
 }
 
 /** Lines and columns count from 1. */

@@ -4,15 +4,16 @@ import type { SourceText } from './source-text.js';
 
 // Input for other tools often looks like plain manifests, and would be applied wrongly if taken for them.
 
-const kustomizeAdvice = 'kustomize is not supported yet; commit the output of `kustomize build` instead';
+const kustomizeAdvice =
+  'a kustomization is built only from a file named kustomization.yaml, outside approvals/';
 const helmAdvice =
   'Helm charts are not rendered; commit the output of `helm template` instead, and list the chart in .gitweirignore';
 
 const kustomizationName = /(?<=^|\/)kustomization\.(?:ya?ml|json)$/;
 const chartName = /(?<=^|\/)Chart\.yaml$/;
 
-export function isBuildFile({ file }: SourceText): boolean {
-  return kustomizationName.test(file) || chartName.test(file);
+export function isBuildFile({ file, origins }: SourceText): boolean {
+  return !origins && (kustomizationName.test(file) || chartName.test(file));
 }
 
 export function isLfsPointer({ text }: SourceText): boolean {
@@ -21,6 +22,7 @@ export function isLfsPointer({ text }: SourceText): boolean {
 
 /** Why a whole file is not read: it is a build file, or one in a subfolder that a build file uses. */
 export function foreignFileAdvice(source: SourceText, buildFiles: SourceText[]): string | undefined {
+  if (source.origins) return undefined;
   if (kustomizationName.test(source.file)) return kustomizeAdvice;
   if (chartName.test(source.file)) return helmAdvice;
   if (isLfsPointer(source)) return 'this is a Git LFS pointer; commit the file itself';

@@ -6,7 +6,10 @@ export function isSourcePath(path: string): boolean {
 }
 
 export function isManifestPath(path: string): boolean {
-  return /\.(?:ya?ml|json)$/i.test(path) && !path.split('/').some((segment) => segment.startsWith('.'));
+  return (
+    (/\.(?:ya?ml|json)$/i.test(path) || /(?:^|\/)Kustomization$/.test(path)) &&
+    !path.split('/').some((segment) => segment.startsWith('.'))
+  );
 }
 
 export function isApprovalPath(path: string): boolean {

@@ -14,7 +14,7 @@ export class Place {
     private readonly outline: Outline,
     /** The object's kind and name, once they are known. */
     readonly subject = '',
-    private readonly path: Path = [],
+    readonly path: Path = [],
   ) {}
 
   at(...path: Path): Place {
@@ -32,7 +32,8 @@ export class Place {
 
   /** `file:line`, to point at this place from another one. */
   get reference(): string {
-    return `${this.source.file}:${this.origin.line}`;
+    const { file, line } = this.origin;
+    return `${file}:${line}`;
   }
 
   error(message: string): void {

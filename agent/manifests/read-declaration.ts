@@ -115,7 +115,10 @@ function objectsToApply({ objects, workloads, unread }: Catalog, freeze: Freeze)
 /** The schema and a closer check may find the same fault; it is told once. */
 function inReadingOrder(problems: Problem[]): Problem[] {
   const distinct = new Map(
-    problems.map((problem) => [`${problem.line}:${problem.column}:${problem.message}`, problem]),
+    problems.map((problem) => [
+      `${problem.file}:${problem.line}:${problem.column}:${problem.message}`,
+      problem,
+    ]),
   );
   return [...distinct.values()].sort((left, right) => left.line - right.line || left.column - right.column);
 }

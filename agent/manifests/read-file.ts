@@ -1,6 +1,7 @@
 import { type Fields, isFields, isList, listAt, valueAt } from './data.js';
 import type { SourceFile } from './declaration.js';
 import { foreignFileAdvice, isBuildFile, isLfsPointer, refuseForeignDocument } from './foreign-formats.js';
+import { readFailedBuild, readUnused } from './kustomized-file.js';
 import { LIMITS, MEBIBYTE } from './limits.js';
 import { IGNORE_FILE, isApprovalPath } from './manifest-path.js';
 import { type Manifest, readManifest } from './manifest.js';
@@ -15,6 +16,8 @@ export interface Unread {
   file: string;
   /** Absent when not even the text could be had. */
   text?: string;
+  /** Its gates, if any, govern only what it declares itself. */
+  gatesOnlyItself?: boolean;
 }
 
 export interface ManifestFile {
@@ -27,13 +30,13 @@ export interface ManifestFile {
 
 /** Stops after the file that passes the limit on objects. */
 export function readFiles(files: SourceFile[]): ManifestFile[] {
-  const decoded = files.map(decodeSource);
+  const decoded = files.map((file) => readFailedBuild(file) ?? readUnused(file) ?? decodeSource(file));
   const buildFiles = decoded.map(({ source }) => source).filter(isBuildFile);
   const allowance = { left: LIMITS.aliasGrowth };
   const read: ManifestFile[] = [];
   let objects = 0;
   for (const text of decoded) {
-    const file = text.source.hasErrors ? text : readText(text, buildFiles, allowance);
+    const file = text.source.hasErrors || text.skipped ? text : readText(text, buildFiles, allowance);
     read.push(file);
     objects += file.manifests.length;
     if (objects > LIMITS.objects) break;
@@ -41,11 +44,11 @@ export function readFiles(files: SourceFile[]): ManifestFile[] {
   return read;
 }
 
-export function decodeSource({ path, content, unreadable: obstacle }: SourceFile): ManifestFile {
+export function decodeSource({ path, content, unreadable: obstacle, built }: SourceFile): ManifestFile {
   const unreadable = obstacle ?? oversize(path, content);
   const { text, invalidAt } = decode(unreadable === undefined ? content : new Uint8Array());
   const file: ManifestFile = {
-    source: new SourceText(path, text),
+    source: new SourceText(path, text, built?.origins),
     manifests: [],
     unread: [],
     skipped: false,

@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
+import { buildFolders } from '../kustomize/build-folders.js';
+import type { Builder } from '../kustomize/builder.js';
+import { checkoutTree } from '../kustomize/checkout-tree.js';
 import type { SourceFile } from './declaration.js';
 import { IGNORE_FILE, isSourcePath } from './manifest-path.js';
 
@@ -12,11 +15,13 @@ interface Walk {
 }
 
 /** The manifest files of a checkout, as the agent would find them in its commit. */
-export async function readFolder(dir: string): Promise<SourceFile[]> {
+export async function readFolder(dir: string, builder?: Builder): Promise<SourceFile[]> {
   const found = await stat(dir).catch(() => undefined);
   if (!found?.isDirectory()) throw new Error(`${dir} ${found ? 'is not a folder' : 'does not exist'}`);
   const folder = await realpath(dir);
-  return filesUnder(folder, '', { repository: repositoryOf(folder) ?? folder, trail: [folder] });
+  const repository = repositoryOf(folder) ?? folder;
+  const files = await filesUnder(folder, '', { repository, trail: [folder] });
+  return buildFolders(files, checkoutTree(repository, folder), builder);
 }
 
 function repositoryOf(folder: string): string | undefined {

@@ -8,6 +8,8 @@ export class SourceText {
   constructor(
     readonly file: string,
     readonly text: string,
+    /** For generated text: where the value at an offset was written. */
+    readonly origins?: Map<number, Origin>,
   ) {}
 
   get hasErrors(): boolean {
@@ -15,6 +17,7 @@ export class SourceText {
   }
 
   originAt(offset: number): Origin {
+    if (this.origins) return this.origins.get(offset) ?? { file: this.file, line: 1, column: 1 };
     this.#lineStarts ??= [
       0,
       ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),
@@ -29,6 +32,12 @@ export class SourceText {
   }
 
   report(severity: Problem['severity'], offset: number, message: string): void {
-    this.problems.push({ ...this.originAt(offset), severity, message });
+    this.add({ ...this.originAt(offset), severity, message });
+  }
+
+  add(problem: Problem): void {
+    // One base may be right in one overlay and wrong in another.
+    const build = problem.file === this.file ? '' : ` (as built by ${this.file})`;
+    this.problems.push({ ...problem, message: problem.message + build });
   }
 }

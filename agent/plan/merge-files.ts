@@ -1,5 +1,6 @@
 import { diff3Merge } from 'node-diff3';
 import type { SourceFile } from '../manifests/declaration.js';
+import { clashingBuilds } from './clashing-builds.js';
 import { byPath, sameFile } from './changed-files.js';
 
 export type Merge = { files: SourceFile[] } | { conflicts: string[] };
@@ -14,6 +15,7 @@ export function mergeFiles(base: SourceFile[], tip: SourceFile[], head: SourceFi
     if (merged === 'conflict') conflicts.push(path);
     else if (merged) files.push(merged);
   }
+  if (conflicts.length === 0) conflicts.push(...clashingBuilds(files));
   return conflicts.length > 0 ? { conflicts } : { files };
 }
 
@@ -25,9 +27,15 @@ function mergeFile(
   if (sameFile(base, head) || sameFile(tip, head)) return tip;
   if (sameFile(base, tip)) return head;
   if (!isText(base) || !isText(tip) || !isText(head)) return 'conflict';
+  // The merge of two outputs need not be what the merged inputs build.
+  if ([base, tip, head].some(({ built }) => built)) return 'conflict';
   const regions = diff3Merge(linesOf(tip), linesOf(base), linesOf(head), { excludeFalseConflicts: true });
   if (regions.some(({ conflict }) => conflict)) return 'conflict';
-  return { path: tip.path, content: Buffer.from(regions.flatMap(({ ok }) => ok).join(''), 'latin1') };
+  return {
+    path: tip.path,
+    content: Buffer.from(regions.flatMap(({ ok }) => ok).join(''), 'latin1'),
+    ...(tip.isUnused && head.isUnused && { isUnused: true }),
+  };
 }
 
 /** As for git, a null byte makes a file binary. */

@@ -41,7 +41,9 @@ export function objectChanges(before: SourceFile[], after: SourceFile[]): Object
     if (sameData(former, manifest.object)) return [];
     return [changeOf(manifest, former ? 'changed' : 'added', former, manifest.object)];
   });
+  const unbuilt = new Set(after.filter(({ built }) => built?.failure).map(({ path }) => path));
   const removed = [...old]
+    .filter(([, { place }]) => !unbuilt.has(place.source.file))
     .filter(([identity]) => !fresh.has(identity))
     .filter(([, { object }]) => !unread.some((part) => mayName(part, object.metadata.name)))
     .map(([, manifest]) => changeOf(manifest, 'removed', manifest.object, undefined));

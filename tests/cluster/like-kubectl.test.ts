@@ -97,9 +97,9 @@ it('reads anchors, keys, text blocks, layouts and JSON as kubectl does', async (
   ]);
 });
 
-async function examples() {
-  const folders = await Promise.all(readdirSync(EXAMPLES).map((name) => readFolder(join(EXAMPLES, name))));
-  return folders.filter((files) => !files.some(({ path }) => path.includes('kustomization')));
+function examples() {
+  const plain = readdirSync(EXAMPLES).filter((name) => !name.startsWith('kustomize'));
+  return Promise.all(plain.map((name) => readFolder(join(EXAMPLES, name))));
 }
 
 function savedAs(save, files) {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { counted } from '../../cli/describe-workload.js';
 import { errorsAmong } from '../../cli/problem-lines.js';
 import type { Problem } from '../../manifests/declaration.js';
@@ -82,6 +83,9 @@ function verdictOn(assessment: Assessment, context: ReportContext): Verdict {
         sections: [
           '**No plan: this conflicts with the branch.** Merge the branch in, or rebase. Both sides have changed:',
           codeList(inFolder(assessment.files, context), 'file'),
+          ...(assessment.files.some((file) => posix.basename(file) === 'kustomization.yaml')
+            ? ['A kustomization counts as changed if any file that it uses is, so git may see no conflict.']
+            : []),
         ],
       };
     case 'planned':
@@ -130,7 +134,7 @@ function workloadSection({ key, effects }: { key: string; effects: Effect[] }): 
 function problemList(problems: Problem[], noun: Problem['severity'], { scope }: ReportContext): string {
   return asManyAsFit(
     problems,
-    ({ file, line, message }) => `- ${code(`${scope.folder}${file}:${line}`)}: ${code(message)}`,
+    ({ file, line, message }) => `- ${code(`${posix.join(scope.folder, file)}:${line}`)}: ${code(message)}`,
     { room: noun === 'error' ? ROOM.errors : ROOM.warnings, noun, separator: '\n' },
   );
 }

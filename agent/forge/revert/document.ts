@@ -24,7 +24,7 @@ export function findDocument(files: SourceFile[], key: string, role: Role): Docu
     role === 'workload'
       ? catalog.workloads.find((workload) => workload.key === key)
       : linkGates(catalog.spreads, catalog).find((link) => link.key === key)?.gate;
-  const file = files.find(({ path }) => path === manifest?.place.origin.file);
+  const file = files.find(({ path }) => path === manifest?.place.source.file);
   if (!manifest || !file) return undefined;
 
   const whole = new TextDecoder(encodingOf(file.content), { ignoreBOM: true }).decode(file.content);

@@ -64,15 +64,15 @@ describe('which files count', () => {
     expect([skipped, objects]).toEqual([[], []]);
   });
 
-  it('refuses a kustomization, with the files it names in subfolders', () => {
+  it('refuses a kustomization that is not built, with the files it names in subfolders', () => {
     const { errors, objects } = read({
-      'app/kustomization.yaml': 'namespace: prod\nresources: [parts/a.yaml]',
+      'app/kustomization.json': 'namespace: prod\nresources: [parts/a.yaml]',
       'app/parts/a.yaml': configMap('a'),
       'app/other/b.yaml': configMap('b'),
     });
     expect(errors).toEqual([
-      expect.stringContaining('kustomize build'),
-      expect.stringContaining('belongs to app/kustomization.yaml'),
+      expect.stringContaining('named kustomization.yaml'),
+      expect.stringContaining('belongs to app/kustomization.json'),
     ]);
     expect(objects.map(({ object }) => object.metadata.name)).toEqual(['b']);
   });
