@@ -190,11 +190,7 @@ export class Simulation {
     const isBlueGreenSwitch = this.oracle.release?.style === 'BlueGreen' && this.oracle.release.switched;
     return {
       ...Object.fromEntries([...gated, ...served]),
-      Exact:
-        podsOverQuota(
-          countBy(pods, ({ subset }) => subset),
-          this.shares(),
-        ) - spare,
+      Exact: this.podsOverQuota(pods, spare > surge) - surge,
       'Available (too many)': pods.length - replicas - spare,
       'Available (too few)': this.hasGivenUp()
         ? 0
@@ -202,6 +198,14 @@ export class Simulation {
           unavailable -
           cluster.staysAvailable((key) => !key.extra && (isBlueGreenSwitch || !this.isBeside(key))),
     };
+  }
+
+  /** Behind a pin one stable pod is extra, wherever it stands. */
+  podsOverQuota(pods, isPinned) {
+    const [counts, shares] = [countBy(pods, ({ subset }) => subset), this.shares()];
+    const isExcused = ({ revision, subset }) =>
+      revision === this.oracle.stable && counts[subset] > (shares[subset] ?? 0);
+    return podsOverQuota(counts, shares) - Number(isPinned && pods.some(isExcused));
   }
 
   isBeside({ revision }) {
