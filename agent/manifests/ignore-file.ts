@@ -52,6 +52,8 @@ function faultOf(pattern: string, ordinal: number): string | undefined {
   if (pattern.includes('\0')) return 'this line holds a null byte; save the file as UTF-8';
   if (/^<{7}(?: |$)/.test(pattern)) return 'this is an unresolved merge conflict';
   if (ordinal > LIMITS.ignorePatterns) return `there are more than ${LIMITS.ignorePatterns} patterns`;
+  if (pattern.length > LIMITS.patternLength)
+    return `this pattern is longer than ${LIMITS.patternLength} characters`;
   const wildcards = pattern.match(/\*\*?/g)?.length ?? 0;
   return wildcards > LIMITS.wildcardsPerPattern
     ? `this pattern has more than ${LIMITS.wildcardsPerPattern} wildcards`
@@ -60,8 +62,6 @@ function faultOf(pattern: string, ordinal: number): string | undefined {
 
 function add(pattern: string, rules: Ignore): string | undefined {
   try {
-    // A pattern that is too long for a regular expression fails only at its first use.
-    ignore.default({ ignorecase: false }).add(pattern).ignores('a');
     rules.add(pattern);
     return undefined;
   } catch {

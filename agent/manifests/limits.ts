@@ -8,6 +8,8 @@ export const LIMITS = {
   /** What aliases may add to all files together, in values and characters. */
   aliasGrowth: 10_000_000,
   ignorePatterns: 1000,
+  /** The time to compile a pattern grows with the square of its length. */
+  patternLength: 256,
   /** Matching backtracks, and each wildcard multiplies the work. */
   wildcardsPerPattern: 4,
 };

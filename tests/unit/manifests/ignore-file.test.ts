@@ -95,7 +95,8 @@ describe('an ignore file that cannot be read', () => {
     ['a\n<<<<<<< HEAD\nb', /:2:1: .*merge conflict/],
     ['a\n'.repeat(1001), /:1001:1: .*more than 1000 patterns/],
     ['*a*a*a*a*b', /more than 4 wildcards/],
-    ['a'.repeat(100_000), /not a valid pattern/],
+    ['a'.repeat(100_000), /longer than 256 characters/],
+    ['a\\\\(', /not a valid pattern/],
   ])('freezes everything: case %#', (content, message) => {
     const declaration = read({ ...APP, 'other/c.yaml': configMap(), '.gitweirignore': content });
     expect(declaration).toMatchObject({
