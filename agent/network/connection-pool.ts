@@ -1,6 +1,6 @@
-import { setMaxListeners } from 'node:events';
+import { Socket } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { Agent, buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import type { Proxy, ProxyChoice } from './proxy.js';
 
 /** How git and the forge are reached over HTTP. */
@@ -18,8 +18,8 @@ const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/;
 export class ConnectionPool {
   readonly #settings: NetworkSettings;
   readonly #dispatchers = new Map<Proxy | undefined, Dispatcher>();
-  /** Reaches the sockets that are still connecting, which a dispatcher does not. */
-  #sockets = new AbortController();
+  /** A dispatcher does not end those that are still connecting. A signal would, but Node 20 leaks its listeners. */
+  readonly #sockets = new Set<Socket>();
   /** Made once, since it parses every certificate. */
   #secureContext?: SecureContext;
 
@@ -38,8 +38,7 @@ export class ConnectionPool {
   disconnect(): void {
     for (const dispatcher of this.#dispatchers.values()) void dispatcher.destroy();
     this.#dispatchers.clear();
-    this.#sockets.abort();
-    this.#sockets = new AbortController();
+    for (const socket of this.#sockets) socket.destroy(new Error('disconnected'));
   }
 
   /** Why a request to `target` failed, and what to do about it. */
@@ -59,22 +58,32 @@ export class ConnectionPool {
   #create(proxy: Proxy | undefined): Dispatcher {
     const { ca } = this.#settings;
     if (ca) this.#secureContext ??= createSecureContext({ ca });
-    const { signal } = this.#sockets;
-    setMaxListeners(0, signal);
-    const connect = { secureContext: this.#secureContext, timeout: CONNECT_MS, signal };
+    const tls = { secureContext: this.#secureContext, timeout: CONNECT_MS };
     const timeouts = { keepAliveTimeout: IDLE_CONNECTION_MS, headersTimeout: 0, bodyTimeout: 0 };
-    if (!proxy) return new Agent({ ...timeouts, connect });
+    if (!proxy) return new Agent({ ...timeouts, connect: this.#tracking(buildConnector(tls)) });
+    const pool = (origin: string | URL, options: Pool.Options): Pool =>
+      new Pool(origin, { ...options, connect: this.#tracking(options.connect as buildConnector.connector) });
     return new ProxyAgent({
       ...timeouts,
       uri: proxy.origin,
       token: proxy.authorization,
-      requestTls: connect,
-      proxyTls: connect,
+      requestTls: tls,
+      proxyTls: tls,
       // Many proxies open tunnels only to port 443, so plain HTTP is handed over as it is.
       proxyTunnel: false,
+      factory: pool,
       // A request that gives up leaves its CONNECT behind.
-      clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: CONNECT_MS }),
+      clientFactory: (origin, options) => pool(origin, { ...options, headersTimeout: CONNECT_MS }),
     });
+  }
+
+  /** The library's connectors return their socket, although the types do not say so. */
+  #tracking(connect: (...args: Parameters<buildConnector.connector>) => unknown): buildConnector.connector {
+    return (...args) => {
+      const socket = connect(...args);
+      if (socket instanceof Socket)
+        this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
+    };
   }
 }
 

@@ -1,8 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { Clone } from '../../../agent/git/clone.js';
 import { HttpRemote } from '../../../agent/git/http-remote.js';
 import { serve, startProxy } from '../kube/loopback.js';
@@ -90,6 +94,30 @@ describe('polling', () => {
     status = 401;
     for (let poll = 0; poll < 20; poll++) await expect(source.poll()).rejects.toThrow('401');
     await expect.poll(() => [...sockets].filter(({ destroyed }) => !destroyed), EVENTUALLY).toEqual([]);
+  });
+
+  it('holds on to no connection that has ended', async () => {
+    const { open } = await setUpRemote();
+    const url = await serve((_, response) => {
+      response.writeHead(200, {
+        'Content-Type': 'application/x-git-upload-pack-advertisement',
+        Connection: 'close',
+      });
+      response.end('001e# service=git-upload-pack\n00000000');
+    });
+    const sockets: WeakRef<Socket>[] = [];
+    const note = ({ socket }) => sockets.push(new WeakRef(socket));
+    subscribe('net.client.socket', note);
+    onTestFinished(() => void unsubscribe('net.client.socket', note));
+    const source = open({ url });
+    for (let poll = 0; poll < 20; poll++) await expect(source.poll()).rejects.toThrow('has no branch');
+    expect(sockets.length).toBeGreaterThanOrEqual(20);
+    setFlagsFromString('--expose-gc');
+    const survivors = () => {
+      runInNewContext('gc()');
+      return sockets.filter((socket) => socket.deref()).length;
+    };
+    await expect.poll(survivors, EVENTUALLY).toBeLessThan(5);
   });
 
   it('tells a branch from a tag of that name and from a longer name', async () => {
