@@ -2,6 +2,14 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
+/** With these, two cores take over twenty minutes, so they run only in `npm run test:all`. */
+const LEFT_OUT = process.env.GITWEIR_TEST_ALL
+  ? []
+  : [
+      'tests/cluster/{adoption,emergency,from-kruise,lab,outage,styles,tampering}.test.ts',
+      'tests/traffic/lab.test.ts',
+    ];
+
 const LONG_FOR_THEIR_SIZE = /tests\/(property\/|cluster\/(examples|demo)\.)/;
 
 /** vitest starts large files first, so these would run last, with the other cores idle. */
@@ -41,6 +49,7 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['tests/cluster/**/*.test.ts'],
+          exclude: LEFT_OUT,
           globalSetup: ['tests/cluster/support/global-setup.ts'],
           // Every agent hears of every workload in the lab, so more at once make each one dearer.
           maxConcurrency: 2,
@@ -53,6 +62,7 @@ export default defineConfig({
         test: {
           name: 'traffic',
           include: ['tests/traffic/**/*.test.ts'],
+          exclude: LEFT_OUT,
           globalSetup: ['tests/traffic/support/global-setup.ts'],
           // One Traefik serves them all, and loses requests if it falls behind.
           maxWorkers: 2,

@@ -279,7 +279,7 @@ describe.concurrent('pull requests on Gitea', () => {
       scene.repository.commit(Object.assign({}, ...stages.map((stage) => filesOf(stage, version))), version);
     const first = await commit('v1');
     for (const stage of stages) {
-      const flags = ['--repo', scene.hosted.url, '--forge', 'gitea', '--interval', '1s', '--path', stage];
+      const flags = ['--repo', scene.hosted.url, '--forge', 'gitea', '--interval', '2s', '--path', stage];
       const agent = startAgent([...flags, '--name', `${namespace}-${stage}`], {
         kubeconfig: scene.user.kubeconfig,
         logFile: join(scene.info.dir, `agent-${namespace}-${stage}.log`),

@@ -4,6 +4,8 @@ const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = { failure: 30_000, refusal: 300_000 };
 /** A refusal that may be early is kept back for this many attempts. */
 const QUIET_ATTEMPTS = 2;
+/** About a minute's worth. */
+const ATTEMPTS_TO_SETTLE = 8;
 
 /** One question, asked in the background until it has its proof. An answer outlives the commit that it was for. */
 export class Inquiry {
@@ -23,8 +25,10 @@ export class Inquiry {
     return subject === this.#subject ? this.#finding : undefined;
   }
 
-  awaitsFinding(subject: string): boolean {
-    return subject === this.#subject && this.#finding === undefined;
+  /** A busy forge may take a while to know of a merge, so one refusal does not settle it. */
+  isUnsettled(subject: string): boolean {
+    const isProven = this.#finding !== undefined && 'proof' in this.#finding;
+    return subject === this.#subject && !isProven && this.#attempts < ATTEMPTS_TO_SETTLE;
   }
 
   drop(): void {

@@ -45,7 +45,7 @@ export class ProofWatch {
     const subject = digest(spec.approval, FULL_DIGEST);
     // Where no proof is demanded, the release may end before it is known who approved.
     const isOpen =
-      approvalAtStake(spec, ledger, sources.rules) !== undefined || this.#approval.awaitsFinding(subject);
+      approvalAtStake(spec, ledger, sources.rules) !== undefined || this.#approval.isUnsettled(subject);
     if (spec.approval && isOpen) {
       const question = { ...spanOf(release, tip), key, approval: spec.approval };
       due.push(this.#approval.pursue(subject, tip, () => proveApproval(question, sources)));

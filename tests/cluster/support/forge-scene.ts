@@ -24,7 +24,11 @@ async function openForgeScene({ gitea, users }) {
     env: {},
 
     startAgent() {
-      startAgent(['--forge', 'gitea', ...scene.flags], { GITWEIR_FORGE_TOKEN: agent.token, ...scene.env });
+      // Each poll costs Gitea several git processes.
+      startAgent(['--forge', 'gitea', '--interval', '2s', ...scene.flags], {
+        GITWEIR_FORGE_TOKEN: agent.token,
+        ...scene.env,
+      });
     },
 
     async restartAgent() {

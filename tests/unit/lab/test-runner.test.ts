@@ -3,7 +3,7 @@ import { selectedProjects, vitestRun } from '../../../lab/test/vitest.js';
 
 it.each([
   { args: [], projects: ['cluster', 'forge', 'traffic', 'unit'] },
-  { args: ['tests/traffic/lab.test.ts', '-t', 'rolling'], projects: ['traffic'] },
+  { args: ['tests/traffic/routes.test.ts', '-t', 'weights'], projects: ['traffic'] },
   { args: ['--project', 'unit'], projects: ['unit'] },
   { args: ['no-such-file'], projects: [] },
 ])('$args selects $projects', async ({ args, projects }) => {
