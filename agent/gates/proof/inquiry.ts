@@ -31,8 +31,9 @@ export class Inquiry {
     return subject === this.#subject && !isProven && this.#attempts < ATTEMPTS_TO_SETTLE;
   }
 
-  drop(): void {
-    this.#subject = undefined;
+  /** A proof that has just come in must stay until a round has stored it. */
+  dropUnless(subject: string): void {
+    if (subject !== this.#subject) this.#subject = undefined;
   }
 
   /** Asks if that is due, and says when it is next due. */

@@ -40,7 +40,7 @@ export class ProofWatch {
     if (trusted) {
       const question = { key, tip, trusted, since: Date.parse(ledger.trust?.since ?? '') };
       due.push(this.#gates.pursue(gatesSubject(spec, ledger), tip, () => proveGates(question, sources)));
-    } else this.#gates.drop();
+    } else this.#gates.dropUnless(gatesSubject(spec, ledger));
 
     const subject = digest(spec.approval, FULL_DIGEST);
     // Where no proof is demanded, the release may end before it is known who approved.
@@ -49,7 +49,7 @@ export class ProofWatch {
     if (spec.approval && isOpen) {
       const question = { ...spanOf(release, tip), key, approval: spec.approval };
       due.push(this.#approval.pursue(subject, tip, () => proveApproval(question, sources)));
-    } else this.#approval.drop();
+    } else this.#approval.dropUnless(subject);
     return Math.min(...due);
   }
 }
