@@ -55,9 +55,10 @@ export function runCommand(): Command {
 
 async function run(options: RunOptions): Promise<void> {
   // Loaded here, so that the offline commands start without them.
-  const [{ runAgent }, { dryRun }, { openConnections }, { pino }] = await Promise.all([
-    import('../agent.js'),
-    import('../diff/dry-run.js'),
+  const [work, { openConnections }, { pino }] = await Promise.all([
+    options.dryRun
+      ? import('../diff/dry-run.js').then(({ dryRun }) => dryRun)
+      : import('../agent.js').then(({ runAgent }) => runAgent),
     import('./connections.js'),
     import('pino'),
   ]);
@@ -86,7 +87,7 @@ async function run(options: RunOptions): Promise<void> {
       source: { repo, branch, path },
     };
     await withCluster(options, (client) =>
-      (options.dryRun ? dryRun : runAgent)({
+      work({
         ...settings,
         ...connections,
         intervalMs: options.interval,

@@ -38,8 +38,8 @@ export async function clusterDiff(
   client: KubeClient,
   { objects, workloads }: Declaration,
 ): Promise<ClusterDiff> {
-  const releases = await releasesIn(client);
   const discovery = new Discovery(client);
+  const releases = await releasesIn(client, discovery);
 
   async function linesFor(declared: KubeObject): Promise<string[]> {
     const resource = await discovery.resolve(declared.apiVersion, declared.kind);
@@ -97,8 +97,8 @@ async function compareAll(comparisons: Comparison[]): Promise<ClusterDiff> {
 }
 
 /** None before `gitweir install`, which a first look at a cluster should not need. */
-async function releasesIn(client: KubeClient): Promise<Release[]> {
-  const isServed = await new Discovery(client).resolve(RELEASES.apiVersion, RELEASES.kind);
+async function releasesIn(client: KubeClient, discovery: Discovery): Promise<Release[]> {
+  const isServed = await discovery.resolve(RELEASES.apiVersion, RELEASES.kind);
   return isServed ? (await client.list<Release>(collectionPath(RELEASES))).items : [];
 }
 

@@ -76,7 +76,7 @@ function judge(
   return ['Accepted', `the release may leave step ${ledger.run.approvedStep} and those before it`];
 }
 
-function stepOpenedBy({ decision, step = 0 }: ApprovalSpec): number {
+export function stepOpenedBy({ decision, step = 0 }: ApprovalSpec): number {
   return decision === 'approve' ? step : 0;
 }
 

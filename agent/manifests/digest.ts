@@ -24,7 +24,7 @@ export function sameData(left: unknown, right: unknown): boolean {
   );
 }
 
-function isContainer(value: unknown): value is Record<string, unknown> {
+export function isContainer(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }
 

@@ -1,8 +1,17 @@
-import type { ApprovalSpec, Gate, Release, ReleaseStatus, Step } from '../../../schemas/types/release.js';
+import type {
+  ApprovalSpec,
+  Gate,
+  Policy,
+  Release,
+  ReleaseStatus,
+  Step,
+} from '../../../schemas/types/release.js';
+import { stepOpenedBy } from '../../gates/approval.js';
 import { policyInForce } from '../../gates/proof/in-force.js';
 import type { Rules } from '../../gates/proof/rules.js';
 import { keyOf } from '../../kube/objects.js';
 import { digest } from '../../manifests/digest.js';
+import { sum } from '../../release/amount.js';
 import { gateOf } from '../../release/planner/stage.js';
 import { stepSize } from '../../release/step-size.js';
 import { describeRoute } from '../../report/route-text.js';
@@ -39,7 +48,8 @@ const STAMP = /<!-- gitweir (\w+) \w+ -->\s*$/;
 
 export function approvalPullRequest(facts: ApprovalFacts): PullRequestText {
   const { release, status, step, proposed, changes, agent, rules } = facts;
-  const course = courseOf(release, status);
+  const policy = policyInForce(release.spec, status.ledger);
+  const course = courseOf(status, policy);
   const count = course.gate.steps.length;
   const approved = approvedStep(proposed, status);
   const key = keyOf(release);
@@ -50,7 +60,7 @@ export function approvalPullRequest(facts: ApprovalFacts): PullRequestText {
     `${code(key)} waits at **step ${step} of ${count}** on its way from revision ${code(status.stableRevision ?? '')} to ${code(release.spec.revision)}.`,
     approved < step
       ? '**Merging does not move it on:** the Approval file here does not approve this step of this revision.'
-      : `**Merging** ${effectOf(approved, course)}${guardsOf(release, status)}`,
+      : `**Merging** ${effectOf(approved, course)}${guardsOf(policy)}`,
     `**Closing** holds the release where it is. To end it, revert the change, or commit the result of ${code(`gitweir abort ${key}`)}.`,
     ...requirementOf(rules),
     '### What changed',
@@ -59,7 +69,7 @@ export function approvalPullRequest(facts: ApprovalFacts): PullRequestText {
     stepTable(course),
     '### Pods',
     podTable(status),
-    ...checkSection(release, status),
+    ...checkSection(status, policy),
   ].join('\n\n');
 
   const isWide = approved >= count;
@@ -85,18 +95,15 @@ export function stampOf(body: string): string | undefined {
 }
 
 function approvedStep(proposed: ApprovalSpec | undefined, { ledger }: ReleaseStatus): number {
-  return proposed?.decision === 'approve' && proposed.revision === ledger.run?.target.id
-    ? (proposed.step ?? 0)
-    : 0;
+  return proposed && proposed.revision === ledger.run?.target.id ? stepOpenedBy(proposed) : 0;
 }
 
-function courseOf(release: Release, status: ReleaseStatus): Course {
-  const { ledger, replicas = 0 } = status;
+function courseOf({ ledger, replicas = 0 }: ReleaseStatus, policy: Policy | undefined): Course {
   return {
     gate: ledger.run ? gateOf(ledger.run) : { name: '', steps: [] },
     current: ledger.run?.step ?? 0,
     replicas,
-    automatic: policyInForce(release.spec, status.ledger)?.automaticSteps ?? [],
+    automatic: policy?.automaticSteps ?? [],
   };
 }
 
@@ -116,8 +123,8 @@ function effectOf(approved: number, course: Course): string {
   return `lets it go on to step ${next}, with ${podsAt(next, course)} pods${traffic}, where it waits again.`;
 }
 
-function guardsOf(release: Release, status: ReleaseStatus): string {
-  const { checks = [], windows = [], freezes = [] } = policyInForce(release.spec, status.ledger) ?? {};
+function guardsOf(policy: Policy | undefined): string {
+  const { checks = [], windows = [], freezes = [] } = policy ?? {};
   const guards = [
     ...(checks.length > 0 ? ['metric checks'] : []),
     ...(windows.length + freezes.length > 0 ? ['release windows'] : []),
@@ -165,9 +172,7 @@ function podTable({ subsets, ledger }: ReleaseStatus): string {
     subsets.map(({ name, revisions }) => {
       const readyOf = (id: string | undefined): string => {
         const counts = revisions.filter(({ revision }) => revision === id);
-        const total = (field: 'ready' | 'wanted'): number =>
-          counts.reduce((sum, count) => sum + count[field], 0);
-        return `${total('ready')} of ${total('wanted')}`;
+        return `${sum(counts, ({ ready }) => ready)} of ${sum(counts, ({ wanted }) => wanted)}`;
       };
       const label = name === '' ? (subsets.length > 1 ? 'none' : 'all') : code(name);
       return [label, readyOf(ledger.run?.target.id), readyOf(ledger.stable?.id)];
@@ -175,8 +180,8 @@ function podTable({ subsets, ledger }: ReleaseStatus): string {
   );
 }
 
-function checkSection(release: Release, status: ReleaseStatus): string[] {
-  const rows = (policyInForce(release.spec, status.ledger)?.checks ?? []).map(({ name, successes }) => {
+function checkSection(status: ReleaseStatus, policy: Policy | undefined): string[] {
+  const rows = (policy?.checks ?? []).map(({ name, successes }) => {
     const result = status.checks?.find((check) => check.name === name);
     if (!result) return [code(name), 'not read yet', `0 of ${successes}`, '0'];
     // Why there is no data is for the Release to say: it may name hosts inside the cluster.
